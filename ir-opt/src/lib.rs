@@ -1,0 +1,1 @@
+//! Optimization passes over LLVM IR, and the pipeline that runs them.

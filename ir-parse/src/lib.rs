@@ -1,0 +1,1 @@
+//! Reads LLVM IR text, and reads and writes the binary form.
