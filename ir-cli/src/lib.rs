@@ -1,1 +1,5 @@
-//! The ir-tools binaries.
+//! The ir-tools binaries: a module for each, on top of the plumbing that they share in [`tool`].
+//!
+//! This is the only crate that touches files, terminals and exit codes.
+
+pub mod tool;

@@ -1,0 +1,31 @@
+//! Turns a panic on any thread into a message that says what the tool was working on, and exit code 101.
+
+use std::backtrace::{Backtrace, BacktraceStatus};
+use std::panic::PanicHookInfo;
+use std::sync::Mutex;
+
+use super::{Exit, Report};
+
+/// Installs the hook. It ends the process itself, since a release build would abort on its return.
+pub(super) fn install_hook() {
+    static FIRST_PANIC: Mutex<()> = Mutex::new(());
+    std::panic::set_hook(Box::new(|panic: &PanicHookInfo| {
+        // Threads that panic later wait here for the exit.
+        let _only_speaker = FIRST_PANIC.lock();
+        describe(panic).emit();
+        std::process::exit(Exit::Bug.code());
+    }));
+}
+
+fn describe(panic: &PanicHookInfo) -> Report<'static> {
+    let cause: &str = panic.payload_as_str().unwrap_or("unknown cause");
+    let mut report = Report::error(format!("internal error: {cause}"));
+    if let Some(location) = panic.location() {
+        report = report.note(format!("raised at {location}"));
+    }
+    let backtrace = Backtrace::capture();
+    if backtrace.status() == BacktraceStatus::Captured {
+        report = report.note(backtrace.to_string());
+    }
+    report.note("this is a bug in ir-tools: please report it with the input and the command line")
+}

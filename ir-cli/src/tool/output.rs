@@ -1,0 +1,148 @@
+//! Writes a tool's result to standard output, a device or a file.
+//!
+//! A regular file is written beside its place and then renamed, so it is either whole or as it was. A reader that
+//! closes its pipe has seen all that it wants, which is no error.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use super::{Exit, Outcome, Report, fail_on_file};
+
+/// Small chunks are gathered up to this size; larger ones go out as they are.
+const BUFFER_BYTES: usize = 64 * 1024;
+/// The kernel's own limit on a chain of symbolic links.
+const MOST_LINKS: usize = 40;
+
+/// Writes the chunks, one after the other, to a file or (for `None`) to standard output.
+pub fn write(path: Option<&Path>, chunks: &[impl AsRef<[u8]>]) -> Outcome {
+    finish(path, Destination::open(path).and_then(|destination| destination.write(chunks)))
+}
+
+/// As [`write`], but a terminal as the destination is an error.
+pub fn write_binary(path: Option<&Path>, chunks: &[impl AsRef<[u8]>]) -> Outcome {
+    match Destination::open(path) {
+        Ok(Destination::Stream(stream)) if stream.is_terminal() => {
+            let report = Report::error("refusing to write binary data to a terminal");
+            Err(report.note("name a file with `-o`, or pipe the output to another command").fail(Exit::Usage))
+        }
+        opened => finish(path, opened.and_then(|destination| destination.write(chunks))),
+    }
+}
+
+/// Writes to standard error. A failure is ignored, as there is nowhere left to report it.
+pub fn write_standard_error(bytes: impl AsRef<[u8]>) {
+    io::stderr().write_all(bytes.as_ref()).ok();
+}
+
+/// Whether text on this stream should be coloured: on a terminal, unless `NO_COLOR` or `TERM=dumb` says otherwise.
+pub fn wants_color(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
+}
+
+fn finish(path: Option<&Path>, written: io::Result<()>) -> Outcome {
+    match written {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(fail_on_file("write", path.unwrap_or(Path::new("<stdout>")), &error))
+        }
+        _ => Ok(()),
+    }
+}
+
+enum Destination {
+    /// A pipe, a device, or a file that the shell has opened: written in place.
+    Stream(File),
+    /// A regular file, which may not exist yet. The path is no symbolic link.
+    Replaced(PathBuf),
+}
+
+impl Destination {
+    fn open(path: Option<&Path>) -> io::Result<Destination> {
+        let Some(path) = path else {
+            // `Stdout` itself would search every chunk for its last line ending.
+            return Ok(Destination::Stream(io::stdout().as_fd().try_clone_to_owned()?.into()));
+        };
+        // Opening changes nothing, and fails for a folder or a file that is protected from writing.
+        let existing: Option<File> = match OpenOptions::new().append(true).open(path) {
+            Ok(file) if !file.metadata()?.is_file() => return Ok(Destination::Stream(file)),
+            Ok(file) => Some(file),
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        match (follow_links(path), existing) {
+            (Some(target), _) => Ok(Destination::Replaced(target)),
+            (None, Some(file)) => Ok(Destination::Stream(file)),
+            (None, None) => Err(ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn write(self, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
+        let path: PathBuf = match self {
+            Destination::Stream(stream) => return write_chunks(&stream, chunks),
+            Destination::Replaced(path) => path,
+        };
+        let create = |name: &Path| OpenOptions::new().write(true).create_new(true).open(name);
+        let draft = tempfile::Builder::new().prefix(".ir-tools-").make_in(folder_of(&path), create)?;
+        if let Ok(old) = fs::metadata(&path) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        write_chunks(draft.as_file(), chunks)?;
+        draft.persist(&path).map(drop).map_err(|failure| failure.error)
+    }
+}
+
+/// The file at the end of a chain of symbolic links, or `None` if it leads to an open descriptor, as `/dev/stdout` does.
+fn follow_links(path: &Path) -> Option<PathBuf> {
+    let mut path: PathBuf = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        let Ok(target) = fs::read_link(&path) else { break };
+        let folder: PathBuf = fs::canonicalize(folder_of(&path)).ok().filter(|folder| !folder.starts_with("/proc"))?;
+        path = folder.join(target);
+    }
+    Some(path)
+}
+
+/// The folder that holds `path`, which is `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn write_chunks(file: &File, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    let mut writer = BufWriter::with_capacity(BUFFER_BYTES, file);
+    chunks.iter().try_for_each(|chunk| writer.write_all(chunk.as_ref()))?;
+    writer.flush()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_replaced_file_keeps_its_permissions_and_the_link_to_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        fs::write(&file, "the old content").unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+        symlink("file", &link).unwrap();
+
+        assert_eq!(write(Some(&link), &["new ", "content"]), Ok(()));
+
+        assert_eq!(fs::read_to_string(&file).unwrap(), "new content");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn a_dangling_link_gets_its_target() {
+        let folder = tempfile::tempdir().unwrap();
+        symlink("file", folder.path().join("link")).unwrap();
+        assert_eq!(write(Some(&folder.path().join("link")), &["text"]), Ok(()));
+        assert_eq!(fs::read_to_string(folder.path().join("file")).unwrap(), "text");
+    }
+}
