@@ -2,4 +2,5 @@
 //!
 //! This is the only crate that touches files, terminals and exit codes.
 
+pub mod filecheck;
 pub mod tool;

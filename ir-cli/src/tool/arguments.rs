@@ -96,7 +96,7 @@ fn respell(command: &Command, words: Vec<OsString>) -> Vec<OsString> {
             break;
         }
         if let Some(flag) = word.as_bytes().strip_prefix(b"-").filter(|flag| !flag.is_empty()) {
-            respelled.extend(respell_flag(command, flag.strip_prefix(b"-").unwrap_or(flag), &mut words));
+            respell_flag(command, flag.strip_prefix(b"-").unwrap_or(flag), &mut words, &mut respelled);
             continue;
         }
         respelled.push(word);
@@ -110,8 +110,8 @@ fn respell(command: &Command, words: Vec<OsString>) -> Vec<OsString> {
     respelled
 }
 
-/// Respells one flag, given without its dashes, taking its value from `rest` if need be. `-flag=false` gives nothing.
-fn respell_flag(command: &Command, flag: &[u8], rest: &mut impl Iterator<Item = OsString>) -> Option<OsString> {
+/// Adds one flag, given without its dashes, to `respelled`, taking its value from `rest` if need be.
+fn respell_flag(command: &Command, flag: &[u8], rest: &mut impl Iterator<Item = OsString>, respelled: &mut Vec<OsString>) {
     let (name, value): (&[u8], Option<&[u8]>) = match memchr::memchr(b'=', flag) {
         Some(equals) => (&flag[..equals], Some(&flag[equals + 1..])),
         None => (flag, None),
@@ -120,18 +120,18 @@ fn respell_flag(command: &Command, flag: &[u8], rest: &mut impl Iterator<Item = 
         (Some(argument), _) => ("--", argument),
         (None, &[letter]) if let Some(argument) = find_short(command, letter) => ("-", argument),
         // An unknown flag gets two dashes, for which clap suggests the nearest.
-        (None, _) => return Some(join(if is_short_run(command, flag) { "-" } else { "--" }, flag)),
+        (None, _) => return respelled.push(join(if is_short_run(command, flag) { "-" } else { "--" }, flag)),
     };
     let is_switch: bool = matches!(argument.get_action(), ArgAction::SetTrue);
     match value {
-        Some(b"true" | b"1") if is_switch => Some(join(dashes, name)),
-        Some(b"false" | b"0") if is_switch => None,
+        Some(b"true" | b"1") if is_switch => respelled.push(join(dashes, name)),
+        Some(b"false" | b"0") if is_switch => respelled.retain(|earlier| *earlier != join(dashes, name)),
         None if needs_value(argument)
             && let Some(value) = rest.next() =>
         {
-            Some(join(dashes, &[name, b"=", value.as_bytes()].concat()))
+            respelled.push(join(dashes, &[name, b"=", value.as_bytes()].concat()))
         }
-        _ => Some(join(dashes, flag)),
+        _ => respelled.push(join(dashes, flag)),
     }
 }
 
@@ -217,7 +217,8 @@ mod tests {
             ("-passes=dce x.ll -passes sccp", "--passes=dce x.ll --passes=sccp"),
             ("-opt-bisect-limit -1 -o - -", "--opt-bisect-limit=-1 -o=- -"),
             ("-O2 --O2 --S -Sj4 -p dce", "-O2 -O2 -S -Sj4 -p=dce"),
-            ("-verify-each=true -verify-each=0", "--verify-each"),
+            ("-verify-each=true", "--verify-each"),
+            ("-verify-each -S -verify-each=0", "-S"),
             ("-print-changed x.ll -print-changed=diff", "--print-changed x.ll --print-changed=diff"),
             ("-- -passes", "-- -passes"),
         ] {

@@ -43,6 +43,24 @@ pub fn wants_color(stream: &impl IsTerminal) -> bool {
         && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 
+/// A colour of terminal text, with its ANSI code.
+#[derive(Clone, Copy, Debug)]
+pub enum Color {
+    /// For failures and removed lines.
+    Red = 31,
+    /// For successes and added lines.
+    Green = 32,
+    /// For headings.
+    Cyan = 36,
+}
+
+impl Color {
+    /// The text in this colour, or as it is if colour is not wanted.
+    pub fn paint_if(self, is_wanted: bool, text: &str) -> String {
+        if is_wanted { format!("\x1B[{}m{text}\x1B[0m", self as u8) } else { text.to_owned() }
+    }
+}
+
 fn finish(path: Option<&Path>, written: io::Result<()>) -> Outcome {
     match written {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
