@@ -1,0 +1,13 @@
+//! Facts about a body, as plain values. Each is valid until the body changes in a way that it depends on.
+
+mod cfg;
+mod dominators;
+mod grouped;
+mod loops;
+mod uses;
+
+pub use cfg::Cfg;
+pub use dominators::Dominators;
+pub use grouped::Grouped;
+pub use loops::{Loop, Loops};
+pub use uses::{Positions, Users};

@@ -1,0 +1,5 @@
+//! Changing a body. Edits are batched: a pass notes replacements and removals, and one sweep carries them out.
+
+mod sweep;
+
+pub use sweep::Forwarding;

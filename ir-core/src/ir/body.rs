@@ -1,0 +1,347 @@
+//! A function's body: its blocks and instructions.
+//!
+//! Instructions are rows of one table, and the first rows are the parameters. A block lists the instructions that it
+//! runs, and the layout lists the blocks, entry first. A row or block that is not listed is garbage. Nothing here knows
+//! an instruction's users or its block: see [`crate::analysis`]. To replace and remove, see [`crate::edit`].
+
+use std::ops::{Index, IndexMut};
+
+use bytemuck::{cast_slice, cast_slice_mut};
+use cranelift_entity::{EntityRef, PrimaryMap};
+
+use crate::{
+    Block, Context, DebugRecord, Flags, Inst, InstData, Name, Notes, Offset, Op, OpcodeSet, Symbol, Type, Value,
+    ValueKind,
+};
+
+/// A basic block.
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    /// Phis first, the terminator last.
+    pub insts: Vec<Inst>,
+    pub name: Name,
+    pub offset: Offset,
+    /// What `blockaddress` constants call this block, if there are any. Such a block keeps its identity.
+    pub address_label: Option<Symbol>,
+}
+
+/// The code of a defined function. Index it with an [`Inst`] or a [`Block`].
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    /// The blocks in printing order, entry first.
+    pub layout: Vec<Block>,
+    blocks: PrimaryMap<Block, BlockData>,
+    insts: PrimaryMap<Inst, InstData>,
+    notes: Vec<Notes>,
+    /// Each instruction's operands, followed by its targets.
+    pool: Vec<u32>,
+    /// Each name's length in four bytes, then its bytes. A [`Name`] is the position between the two.
+    names: Vec<u8>,
+    /// The records before each instruction. Only as long as needed, so empty without debug info.
+    records: Vec<Vec<DebugRecord>>,
+    param_count: u32,
+    opcodes: OpcodeSet,
+}
+
+/// Parameters and blocks.
+impl Body {
+    /// A body with parameters of these types and no blocks.
+    pub fn new(params: &[Type]) -> Self {
+        Self::with_capacity(params, 0)
+    }
+
+    /// As [`Self::new`], with room for about `insts` instructions.
+    pub fn with_capacity(params: &[Type], insts: usize) -> Self {
+        let mut body = Self { param_count: params.len() as u32, ..Self::default() };
+        body.reserve(params.len() + insts);
+        for &ty in params {
+            body.create(Op::Param, ty, Flags::NONE, &[], &[]);
+        }
+        body
+    }
+
+    /// Makes room for about `insts` more instructions.
+    pub fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.notes.reserve(insts);
+        self.pool.reserve(2 * insts);
+    }
+
+    pub fn param(&self, index: usize) -> Inst {
+        debug_assert!(index < self.param_count as usize);
+        Inst::new(index)
+    }
+
+    pub fn params(&self) -> impl ExactSizeIterator<Item = Inst> + DoubleEndedIterator + use<> {
+        (0..self.param_count).map(Inst::from_u32)
+    }
+
+    /// A new empty block that is not yet in the layout.
+    pub fn create_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    /// A new empty block at the end of the layout.
+    pub fn append_block(&mut self) -> Block {
+        let block: Block = self.create_block();
+        self.layout.push(block);
+        block
+    }
+
+    pub fn entry(&self) -> Block {
+        self.layout[0]
+    }
+
+    /// The size of a side table for blocks. Counts garbage too.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// The last instruction of a block, which must have one.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Inst {
+        *self[block].insts.last().expect("a block ends in a terminator")
+    }
+
+    /// The targets of a block's terminator, one for each edge.
+    #[inline]
+    pub fn successors(&self, block: Block) -> &[Block] {
+        self.targets(self.terminator(block))
+    }
+
+    /// The phis at the start of a block, and any removed instructions among them.
+    #[inline]
+    pub fn phi_prefix(&self, block: Block) -> &[Inst] {
+        let insts: &[Inst] = &self[block].insts;
+        &insts[..insts.iter().take_while(|&&inst| matches!(self[inst].op, Op::Phi | Op::Removed)).count()]
+    }
+
+    /// The phis of a block.
+    #[inline]
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.phi_prefix(block).iter().copied().filter(|&inst| !self.is_removed(inst))
+    }
+
+    /// Every instruction in the layout, in order.
+    pub fn insts(&self) -> impl DoubleEndedIterator<Item = Inst> {
+        self.layout.iter().flat_map(|&block| self[block].insts.iter().copied())
+    }
+}
+
+/// Instructions.
+impl Body {
+    /// A new instruction that is not yet in a block.
+    #[inline]
+    pub fn create(&mut self, op: Op, ty: Type, flags: Flags, operands: &[Value], targets: &[Block]) -> Inst {
+        let mut data = InstData::new(op, ty, flags);
+        data.place(self.pool.len(), operands.len(), targets.len());
+        // Element by element, because the lists are too short to repay a call to `memcpy`.
+        self.pool.extend(operands.iter().map(|&operand| bytemuck::cast::<Value, u32>(operand)));
+        self.pool.extend(targets.iter().map(|target| target.as_u32()));
+        self.opcodes.insert(op.opcode());
+        self.notes.push(Notes::default());
+        self.insts.push(data)
+    }
+
+    /// The size of a side table for instructions. Counts parameters and garbage too.
+    pub fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The opcodes that the body may hold. It may hold fewer.
+    pub fn opcodes(&self) -> OpcodeSet {
+        self.opcodes
+    }
+
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Value] {
+        cast_slice(&self.pool[self[inst].operand_range()])
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self, inst: Inst) -> &mut [Value] {
+        cast_slice_mut(&mut self.pool[self.insts[inst].operand_range()])
+    }
+
+    /// A terminator's successors, or a phi's incoming blocks.
+    #[inline]
+    pub fn targets(&self, inst: Inst) -> &[Block] {
+        cast_slice(&self.pool[self[inst].target_range()])
+    }
+
+    #[inline]
+    pub fn targets_mut(&mut self, inst: Inst) -> &mut [Block] {
+        cast_slice_mut(&mut self.pool[self.insts[inst].target_range()])
+    }
+
+    /// The operands of a phi or a switch, each with its block.
+    #[inline]
+    pub fn pairs(&self, inst: Inst) -> impl ExactSizeIterator<Item = (Value, Block)> + DoubleEndedIterator {
+        self.operands(inst).iter().copied().zip(self.targets(inst).iter().copied())
+    }
+
+    /// Gives an instruction other operands and targets, in place if they fit.
+    pub fn set_operands(&mut self, inst: Inst, operands: &[Value], targets: &[Block]) {
+        let data: &mut InstData = &mut self.insts[inst];
+        let mut start: usize = data.operand_range().start;
+        if start + operands.len() + targets.len() > data.target_range().end {
+            start = self.pool.len();
+            self.pool.resize(start + operands.len() + targets.len(), 0);
+        }
+        data.place(start, operands.len(), targets.len());
+        self.operands_mut(inst).copy_from_slice(operands);
+        self.targets_mut(inst).copy_from_slice(targets);
+    }
+
+    /// Makes an instruction another one of the same type, keeping its id, its place and its notes.
+    pub fn rewrite(&mut self, inst: Inst, op: Op, flags: Flags, operands: &[Value], targets: &[Block]) {
+        self.set_op(inst, op);
+        self.set_flags(inst, flags);
+        self.set_operands(inst, operands, targets);
+    }
+
+    #[inline]
+    pub fn set_op(&mut self, inst: Inst, op: Op) {
+        self.opcodes.insert(op.opcode());
+        self.insts[inst].op = op;
+    }
+
+    #[inline]
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.insts[inst].flags = flags;
+    }
+
+    pub fn set_type(&mut self, inst: Inst, ty: Type) {
+        self.insts[inst].ty = ty;
+    }
+
+    /// Marks an instruction as removed, without operands. It stays in its block until the next [`Self::sweep`].
+    #[inline]
+    pub fn remove(&mut self, inst: Inst) {
+        self.insts[inst] = InstData::new(Op::Removed, self[inst].ty, Flags::NONE);
+    }
+
+    #[inline]
+    pub fn is_removed(&self, inst: Inst) -> bool {
+        matches!(self[inst].op, Op::Removed)
+    }
+
+    #[inline]
+    pub fn value_type(&self, context: &Context, value: Value) -> Type {
+        match value.kind() {
+            ValueKind::Inst(inst) => self[inst].ty,
+            ValueKind::Constant(constant) => context.constant_type(constant),
+        }
+    }
+
+    /// The callee of a `call`, `invoke` or `callbr`.
+    #[inline]
+    pub fn callee(&self, inst: Inst) -> Option<Value> {
+        self[inst].op.signature().and_then(|_| self.operands(inst).last().copied())
+    }
+
+    /// The arguments of a `call`, `invoke` or `callbr`; nothing for any other instruction.
+    #[inline]
+    pub fn arguments(&self, context: &Context, inst: Inst) -> &[Value] {
+        let Some(signature) = self[inst].op.signature() else { return &[] };
+        let operands: &[Value] = self.operands(inst);
+        &operands[..operands.len() - 1 - context.signature_data(signature).bundle_operand_count()]
+    }
+}
+
+/// Side tables.
+impl Body {
+    #[inline]
+    pub fn notes(&self, inst: Inst) -> &Notes {
+        &self.notes[inst.index()]
+    }
+
+    #[inline]
+    pub fn notes_mut(&mut self, inst: Inst) -> &mut Notes {
+        &mut self.notes[inst.index()]
+    }
+
+    /// Stores the name that is `parts` joined. An empty name is [`Name::NONE`].
+    pub fn add_name(&mut self, parts: &[&[u8]]) -> Name {
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        if length == 0 {
+            return Name::NONE;
+        }
+        self.names.extend_from_slice(&(length as u32).to_le_bytes());
+        let name = Name(self.names.len() as u32);
+        parts.iter().for_each(|part| self.names.extend_from_slice(part));
+        name
+    }
+
+    /// The bytes of a name; empty for [`Name::NONE`].
+    #[inline]
+    pub fn name_bytes(&self, name: Name) -> &[u8] {
+        let (before, after) = self.names.split_at(name.0 as usize);
+        before.last_chunk().map_or(&[], |&length| &after[..u32::from_le_bytes(length) as usize])
+    }
+
+    /// Whether any value or block may have a name.
+    pub fn has_names(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// Whether any instruction may have debug records.
+    #[inline]
+    pub fn has_records(&self) -> bool {
+        !self.records.is_empty()
+    }
+
+    /// The debug records that stand before an instruction.
+    #[inline]
+    pub fn records(&self, inst: Inst) -> &[DebugRecord] {
+        self.records.get(inst.index()).map_or(&[], Vec::as_slice)
+    }
+
+    /// The debug records that stand before an instruction, for changing or adding to.
+    pub fn records_mut(&mut self, inst: Inst) -> &mut Vec<DebugRecord> {
+        if self.records.len() <= inst.index() {
+            self.records.resize_with(self.insts.len(), Vec::new);
+        }
+        &mut self.records[inst.index()]
+    }
+
+    /// Takes away the debug records that stand before an instruction.
+    pub fn take_records(&mut self, inst: Inst) -> Vec<DebugRecord> {
+        self.records.get_mut(inst.index()).map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Every debug record, garbage included, for rewriting.
+    pub fn all_records_mut(&mut self) -> impl Iterator<Item = &mut DebugRecord> {
+        self.records.iter_mut().flatten()
+    }
+
+    /// Drops every debug record.
+    pub fn clear_records(&mut self) {
+        self.records = Vec::new();
+    }
+}
+
+impl Index<Inst> for Body {
+    type Output = InstData;
+
+    #[inline]
+    fn index(&self, inst: Inst) -> &InstData {
+        &self.insts[inst]
+    }
+}
+
+impl Index<Block> for Body {
+    type Output = BlockData;
+
+    #[inline]
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block]
+    }
+}
+
+impl IndexMut<Block> for Body {
+    #[inline]
+    fn index_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block]
+    }
+}

@@ -1,0 +1,237 @@
+//! A module: its globals in order, their bodies, and the context that they share.
+//!
+//! Each body has its own lock, so parallel jobs share `&Module` and each changes the body it was given. A job may read
+//! other bodies, but must not ask for one that it is changing itself.
+
+use std::ops::{Index, IndexMut};
+
+use cranelift_entity::EntityRef;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use crate::{
+    AttrSetData, Body, Constant, Context, Function, Global, GlobalData, HashMap, Inst, Intrinsic, Md, Offset, Symbol,
+    Type,
+};
+
+/// `!name = !{...}`.
+#[derive(Clone, Debug)]
+pub struct NamedMetadata {
+    pub name: Symbol,
+    pub nodes: Vec<Md>,
+    pub offset: Offset,
+}
+
+struct Entry {
+    data: GlobalData,
+    body: RwLock<Body>,
+}
+
+/// A module. Index it with a [`Global`].
+#[derive(Default)]
+pub struct Module {
+    pub context: Context,
+    pub source_filename: Option<Symbol>,
+    pub triple: Option<Symbol>,
+    /// Where `target triple` is in the source.
+    pub triple_offset: Offset,
+    /// The lines of `module asm`, each with its newline.
+    pub asm: Vec<u8>,
+    /// Where the first `module asm` is in the source.
+    pub asm_offset: Offset,
+    pub named_metadata: Vec<NamedMetadata>,
+    entries: Vec<Entry>,
+    order: Vec<Global>,
+    by_name: HashMap<Symbol, Global>,
+    /// Globals added through `&self`, whose ids follow those of `entries`.
+    queued: boxcar::Vec<GlobalData>,
+    queued_by_name: Mutex<HashMap<Symbol, Global>>,
+}
+
+/// Globals.
+impl Module {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a global at the end. Its name, if it has one, must be new. Ids count up from zero.
+    pub fn add_global(&mut self, data: GlobalData) -> Global {
+        self.commit_queued();
+        let global = Global::new(self.entries.len());
+        self.by_name.extend(data.name.map(|name| (name, global)));
+        self.entries.push(Entry { data, body: RwLock::default() });
+        self.order.push(global);
+        global
+    }
+
+    /// The global of this name. If there is none, the declaration or variable that `make` gives is queued: it can be
+    /// used at once, and is listed from the next [`Self::commit_queued`] on.
+    pub fn find_or_queue(&self, name: Symbol, make: impl FnOnce() -> GlobalData) -> Global {
+        self.by_name.get(&name).copied().unwrap_or_else(|| {
+            let queue =
+                || Global::new(self.entries.len() + self.queued.push(GlobalData { name: Some(name), ..make() }));
+            *self.queued_by_name.lock().entry(name).or_insert_with(queue)
+        })
+    }
+
+    /// Lists the queued globals after the others, sorted by name so that timing does not show.
+    pub fn commit_queued(&mut self) {
+        if self.queued.is_empty() {
+            return;
+        }
+        let queued = std::mem::take(&mut self.queued).into_iter();
+        self.entries.extend(queued.map(|data| Entry { data, body: RwLock::default() }));
+        let mut named: Vec<(Symbol, Global)> = self.queued_by_name.get_mut().drain().collect();
+        named.sort_unstable_by_key(|&(name, _)| self.context.bytes(name));
+        self.order.extend(named.iter().map(|&(_, global)| global));
+        self.by_name.extend(named);
+    }
+
+    /// Deletes the globals that `keep` rejects. Only metadata may still refer to them; see [`Self::is_deleted`].
+    pub fn retain_globals(&mut self, mut keep: impl FnMut(Global) -> bool) {
+        self.commit_queued();
+        self.order.retain(|&global| {
+            let kept: bool = keep(global);
+            if !kept {
+                let entry: &mut Entry = &mut self.entries[global.index()];
+                entry.data.name.map(|name| self.by_name.remove(&name));
+                entry.data.value_type = Type::VOID;
+                *entry.body.get_mut() = Body::default();
+            }
+            kept
+        });
+    }
+
+    /// Whether [`Self::retain_globals`] has deleted a global. Metadata that mentions it reads as `null`.
+    pub fn is_deleted(&self, global: Global) -> bool {
+        self[global].value_type == Type::VOID
+    }
+
+    /// Gives a global another name, which must be new.
+    pub fn rename(&mut self, global: Global, name: Option<Symbol>) {
+        if let Some(old) = std::mem::replace(&mut self[global].name, name) {
+            self.by_name.remove(&old);
+        }
+        self.by_name.extend(name.map(|name| (name, global)));
+    }
+
+    /// Every global of every kind, in module order.
+    pub fn globals(&self) -> &[Global] {
+        &self.order
+    }
+
+    /// The module order, for rearranging.
+    pub fn globals_mut(&mut self) -> &mut [Global] {
+        &mut self.order
+    }
+
+    /// The size of a side table for globals. Counts deleted and queued ones too.
+    pub fn global_count(&self) -> usize {
+        self.entries.len() + self.queued.count()
+    }
+
+    /// The listed global of this name.
+    pub fn find(&self, name: &[u8]) -> Option<Global> {
+        self.find_symbol(self.context.symbol(name))
+    }
+
+    /// The listed global of this name.
+    pub fn find_symbol(&self, name: Symbol) -> Option<Global> {
+        self.by_name.get(&name).copied()
+    }
+
+    /// A global's name; empty if it has none.
+    pub fn name(&self, global: Global) -> &[u8] {
+        self[global].name.map_or(&[], |name| self.context.bytes(name))
+    }
+
+    /// A global's address, as a constant.
+    pub fn address_of(&self, global: Global) -> Constant {
+        self.context.global_address(Type::pointer(self[global].address_space), global)
+    }
+
+    /// The value of the module flag `key`.
+    pub fn module_flag(&self, key: &str) -> Option<Md> {
+        let context: &Context = &self.context;
+        let flags = self.named_metadata.iter().find(|named| context.bytes(named.name) == b"llvm.module.flags")?;
+        flags.nodes.iter().find_map(|&flag| match *context.md_fields(flag) {
+            [_, name, value] if context.md_bytes(name) == Some(key.as_bytes()) => Some(value),
+            _ => None,
+        })
+    }
+}
+
+/// Functions.
+impl Module {
+    /// The functions that have a body, in module order.
+    pub fn definitions(&self) -> impl Iterator<Item = Global> {
+        self.order.iter().copied().filter(|&global| self[global].as_function().is_some_and(|function| function.defined))
+    }
+
+    /// The function-only part of `function`, which must be one.
+    #[inline]
+    pub fn function(&self, function: Global) -> &Function {
+        self[function].as_function().expect("the global is a function")
+    }
+
+    /// The attributes of `function` itself, which must be a function.
+    #[inline]
+    pub fn function_attrs(&self, function: Global) -> &AttrSetData {
+        self.context.attrs(self.context.signature_data(self.function(function).signature).function_attrs)
+    }
+
+    /// Makes a function a definition.
+    pub fn set_body(&mut self, function: Global, body: Body) {
+        self[function].as_function_mut().expect("the global is a function").defined = true;
+        *self.entries[function.index()].body.get_mut() = body;
+    }
+
+    /// Makes a function a declaration, and returns the body that it had.
+    pub fn take_body(&mut self, function: Global) -> Body {
+        self[function].as_function_mut().expect("the global is a function").defined = false;
+        std::mem::take(self.entries[function.index()].body.get_mut())
+    }
+
+    /// The body of a defined function.
+    pub fn body(&self, function: Global) -> RwLockReadGuard<'_, Body> {
+        self.entries[function.index()].body.read_recursive()
+    }
+
+    /// The body of a defined function, for changing.
+    pub fn body_mut(&self, function: Global) -> RwLockWriteGuard<'_, Body> {
+        self.entries[function.index()].body.write()
+    }
+
+    /// The function that a call names directly, provided that it is called with its own type.
+    #[inline]
+    pub fn direct_callee(&self, body: &Body, call: Inst) -> Option<Global> {
+        let signature = body[call].op.signature()?;
+        let callee: Global = self.context.as_global(*body.operands(call).last()?)?;
+        let data: &GlobalData = &self[callee];
+        (data.as_function().is_some() && data.value_type == self.context.signature_data(signature).ty).then_some(callee)
+    }
+
+    /// The intrinsic that an instruction calls.
+    #[inline]
+    pub fn called_intrinsic(&self, body: &Body, inst: Inst) -> Option<Intrinsic> {
+        self[self.context.as_global(body.callee(inst)?)?].as_function()?.intrinsic
+    }
+}
+
+impl Index<Global> for Module {
+    type Output = GlobalData;
+
+    #[inline]
+    fn index(&self, global: Global) -> &GlobalData {
+        match self.entries.get(global.index()) {
+            Some(entry) => &entry.data,
+            None => &self.queued[global.index() - self.entries.len()],
+        }
+    }
+}
+
+impl IndexMut<Global> for Module {
+    fn index_mut(&mut self, global: Global) -> &mut GlobalData {
+        self.commit_queued();
+        &mut self.entries[global.index()].data
+    }
+}

@@ -1,0 +1,76 @@
+//! Runs independent jobs on rayon's threads, heaviest first. Small inputs start no threads.
+
+use std::cmp::Reverse;
+use std::num::NonZeroUsize;
+use std::sync::{Once, OnceLock};
+
+use parking_lot::Mutex;
+
+/// The least total weight, counted in instructions, that repays starting threads.
+const WORTH_THREADS: usize = 3_000;
+const STACK_BYTES: usize = 16 << 20;
+
+static THREADS: OnceLock<Option<NonZeroUsize>> = OnceLock::new();
+
+/// Asks for a pool of `threads` (by default one per core) that includes the calling thread. The pool starts when it is
+/// first needed. Without this call, jobs run on rayon's global pool as the program has set it up.
+pub fn set_threads(threads: Option<NonZeroUsize>) {
+    THREADS.get_or_init(|| threads);
+}
+
+/// How many threads to spread work of this weight over, starting the pool if that is more than one.
+pub fn threads_for(weight: usize) -> usize {
+    static START: Once = Once::new();
+    if weight < WORTH_THREADS || THREADS.get() == Some(&Some(NonZeroUsize::MIN)) {
+        return 1;
+    }
+    if let Some(threads) = THREADS.get() {
+        START.call_once(|| {
+            let builder = rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, NonZeroUsize::get));
+            // If this fails there is a pool already, which serves as well.
+            builder.stack_size(STACK_BYTES).use_current_thread().build_global().ok();
+        });
+    }
+    rayon::current_num_threads()
+}
+
+/// Maps `job` over `items` and returns the results in the items' order. `weight` estimates an item's cost in
+/// instructions, and each thread makes one `scratch` that all its jobs share.
+pub fn map<Item: Send, Scratch, Output: Send>(
+    items: impl IntoIterator<Item = Item>,
+    weight: impl Fn(&Item) -> usize,
+    scratch: impl Fn() -> Scratch + Sync,
+    job: impl Fn(&mut Scratch, Item) -> Output + Sync,
+) -> Vec<Output> {
+    let mut queue: Vec<(usize, usize, Item)> =
+        items.into_iter().enumerate().map(|(index, item)| (weight(&item), index, item)).collect();
+    let threads: usize = if queue.len() > 1 { threads_for(queue.iter().map(|entry| entry.0).sum()) } else { 1 };
+    if threads == 1 {
+        let mut scratch: Scratch = scratch();
+        return queue.into_iter().map(|(_, _, item)| job(&mut scratch, item)).collect();
+    }
+
+    // Only the order of magnitude counts, so that similar jobs keep their order and their locality.
+    queue.sort_by_key(|&(weight, _, _)| Reverse((weight / 256).checked_ilog2()));
+    let results: Mutex<Vec<Option<Output>>> = Mutex::new(queue.iter().map(|_| None).collect());
+    let queue = Mutex::new(queue.into_iter());
+    let work = || {
+        let mut scratch: Scratch = scratch();
+        let mut done: Vec<(usize, Output)> = Vec::new();
+        let next = || queue.lock().next();
+        while let Some((_, index, item)) = next() {
+            done.push((index, job(&mut scratch, item)));
+        }
+        let mut results = results.lock();
+        for (index, output) in done {
+            results[index] = Some(output);
+        }
+    };
+    rayon::scope(|scope| {
+        for _ in 1..threads {
+            scope.spawn(|_| work());
+        }
+        work();
+    });
+    results.into_inner().into_iter().flatten().collect()
+}
