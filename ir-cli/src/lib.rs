@@ -3,4 +3,6 @@
 //! This is the only crate that touches files, terminals and exit codes.
 
 pub mod filecheck;
+mod ir_text;
+pub mod lit;
 pub mod tool;

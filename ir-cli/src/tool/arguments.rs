@@ -111,7 +111,12 @@ fn respell(command: &Command, words: Vec<OsString>) -> Vec<OsString> {
 }
 
 /// Adds one flag, given without its dashes, to `respelled`, taking its value from `rest` if need be.
-fn respell_flag(command: &Command, flag: &[u8], rest: &mut impl Iterator<Item = OsString>, respelled: &mut Vec<OsString>) {
+fn respell_flag(
+    command: &Command,
+    flag: &[u8],
+    rest: &mut impl Iterator<Item = OsString>,
+    respelled: &mut Vec<OsString>,
+) {
     let (name, value): (&[u8], Option<&[u8]>) = match memchr::memchr(b'=', flag) {
         Some(equals) => (&flag[..equals], Some(&flag[equals + 1..])),
         None => (flag, None),

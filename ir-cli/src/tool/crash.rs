@@ -4,6 +4,9 @@ use std::backtrace::{Backtrace, BacktraceStatus};
 use std::panic::PanicHookInfo;
 use std::sync::Mutex;
 
+use ir_core::activity::{self, Activity};
+
+use super::report::printable;
 use super::{Exit, Report};
 
 /// Installs the hook. It ends the process itself, since a release build would abort on its return.
@@ -19,7 +22,12 @@ pub(super) fn install_hook() {
 
 fn describe(panic: &PanicHookInfo) -> Report<'static> {
     let cause: &str = panic.payload_as_str().unwrap_or("unknown cause");
-    let mut report = Report::error(format!("internal error: {cause}"));
+    let place: String = match activity::current() {
+        Some(Activity { pass, function }) if function.is_empty() => format!(" in {pass}"),
+        Some(Activity { pass, function }) => format!(" in {pass}, on function @{}", printable(&function)),
+        None => String::new(),
+    };
+    let mut report = Report::error(format!("internal error{place}: {cause}"));
     if let Some(location) = panic.location() {
         report = report.note(format!("raised at {location}"));
     }

@@ -39,9 +39,13 @@ pub(super) enum Verdict {
     /// A DAG match was passed over, as it overlaps an earlier one.
     Discarded,
     /// Nothing was found, after this many matches of a COUNT directive.
-    Missing { earlier_matches: usize },
+    Missing {
+        earlier_matches: usize,
+    },
     /// A NEXT, SAME or EMPTY directive matched on the wrong line.
-    Misplaced { previous_end: usize },
+    Misplaced {
+        previous_end: usize,
+    },
     /// A NOT directive matched.
     Excluded,
     /// The pattern could not be filled in.
@@ -222,7 +226,12 @@ impl<'v> Checker<'_, 'v> {
         checked
     }
 
-    fn require(&mut self, directive: &'v Directive, region: Range<usize>, earlier_matches: usize) -> Checked<Range<usize>> {
+    fn require(
+        &mut self,
+        directive: &'v Directive,
+        region: Range<usize>,
+        earlier_matches: usize,
+    ) -> Checked<Range<usize>> {
         match self.finder.find(directive, region.clone()) {
             Ok(Some(found)) => Ok(found),
             Ok(None) => Err(self.fail(directive, region, Verdict::Missing { earlier_matches })),

@@ -140,7 +140,9 @@ impl Searcher {
                 let captured: Range<usize> = self.reached[self.reached[end].from].position..self.reached[end].position;
                 self.pass_over(&text[captured], text, from);
             }),
-            Step::Regex(regex) => self.run(regex, steps.get(index + 1).and_then(Step::first_bytes), text, layer.clone()),
+            Step::Regex(regex) => {
+                self.run(regex, steps.get(index + 1).and_then(Step::first_bytes), text, layer.clone())
+            }
         }
         if is_repeated {
             (layer.end..self.reached.len()).for_each(|way| self.reached[way].group = way);

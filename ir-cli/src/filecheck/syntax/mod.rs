@@ -138,7 +138,8 @@ impl<'a, 'v> Reader<'a, 'v> {
             return Ok(vec![Matcher::Text(keyword.pattern.rest()).into()]);
         }
         let covers_line: bool = self.arguments.match_full_lines && keyword.kind != Kind::Not;
-        let (opening, closing): (&str, &str) = if self.arguments.strict_whitespace { ("^", "$") } else { ("^ *", " *$") };
+        let (opening, closing): (&str, &str) =
+            if self.arguments.strict_whitespace { ("^", "$") } else { ("^ *", " *$") };
         let mut pieces: Vec<Piece> = Vec::new();
         pieces.extend(covers_line.then(|| self.patterns.built_in(opening).into()));
         self.patterns.pattern(keyword.pattern, Some(line), &mut pieces)?;

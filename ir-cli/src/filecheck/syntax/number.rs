@@ -160,7 +160,8 @@ impl<'a> NumberParser<'a, '_> {
         } else {
             let name: Cursor = variable_name(source)?;
             source.skip_blanks();
-            let term: Term = if source.eat("(") { self.call(name, source, terms, depth)? } else { self.variable(name)? };
+            let term: Term =
+                if source.eat("(") { self.call(name, source, terms, depth)? } else { self.variable(name)? };
             terms.push(term);
         }
         source.skip_blanks();

@@ -52,7 +52,8 @@ impl<'a> From<Matcher<'a>> for Piece<'a> {
 impl Piece<'_> {
     /// Whether it defines a string variable or depends on any variable.
     pub fn has_variable(&self) -> bool {
-        matches!(self.capture, Some(Capture::String(_))) || !matches!(self.matcher, Matcher::Text(_) | Matcher::Regex(_))
+        matches!(self.capture, Some(Capture::String(_)))
+            || !matches!(self.matcher, Matcher::Text(_) | Matcher::Regex(_))
     }
 }
 

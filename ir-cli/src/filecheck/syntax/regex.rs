@@ -135,7 +135,11 @@ impl Compiler<'_> {
         if !self.source.is_empty() && !self.source.starts_with(")") {
             self.alternatives(depth + 1)?;
         }
-        if self.source.eat(")") { Ok(()) } else { Err(opening.fault("this `(` is not closed; write `\\(` to match one")) }
+        if self.source.eat(")") {
+            Ok(())
+        } else {
+            Err(opening.fault("this `(` is not closed; write `\\(` to match one"))
+        }
     }
 
     fn is_at_repetition(&self) -> bool {

@@ -22,7 +22,7 @@ const COMMENT_OPENERS: &[u8] = b";#/*";
 const PROSE_WORDS: &str = "a an the that this these those is are was were be been has have had does doesn't don't can \
     can't should must will would we it its they them there here below above for of in on with without when whether \
     which what how if but because only also no both all each line lines directive directives prefix prefixes \
-    check checks test tests case cases";
+    check checks tests cases not use uses match matches pattern patterns";
 
 /// Looks for slips in the lines that hold no directive.
 pub struct TypoFinder<'a> {
@@ -57,7 +57,8 @@ impl<'a> TypoFinder<'a> {
         rest.eat("{LITERAL}");
         let (stem, suffix): (&str, &str) = split_suffix(word);
         if self.prefixes.contains(&stem) {
-            return lacks_colon(stem, suffix, rest).then(|| format!("`{word}` lacks its colon: did you mean `{word}:`?"));
+            return lacks_colon(stem, suffix, rest)
+                .then(|| format!("`{word}` lacks its colon: did you mean `{word}:`?"));
         }
         if !rest.starts_with(":") {
             return None;
@@ -90,17 +91,18 @@ fn lacks_colon(prefix: &str, suffix: &str, mut rest: Cursor) -> bool {
     let is_word_end: bool = rest.peek().is_none_or(|byte| is_blank(byte) || byte == b';');
     rest.trim();
     let text = String::from_utf8_lossy(rest.rest());
-    let has_code: bool = ["{{", "[[", "%", "@"].iter().any(|sign| text.contains(sign));
+    let has_block: bool = text.contains("{{") || text.contains("[[");
     let is_prose_word = |word: &str| {
-        let word: &str = word.trim_end_matches([',', '.', ':']);
+        let word: &str = word.trim_start_matches('(').trim_end_matches([',', '.', ':', ')']);
         PROSE_WORDS.split_whitespace().any(|known| known.eq_ignore_ascii_case(word))
     };
-    let is_prose: bool = text.split_whitespace().nth(1).is_some() && text.split_whitespace().any(is_prose_word);
+    let is_prose: bool =
+        !has_block && text.split_whitespace().nth(1).is_some() && text.split_whitespace().any(is_prose_word);
     match suffix {
         _ if !is_word_end || is_prose => false,
         _ if text.is_empty() => suffix == "-EMPTY",
         // A bare prefix such as `X86` begins many a remark.
-        "" => prefix.contains("CHECK") || has_code,
+        "" => prefix.contains("CHECK") || has_block || text.contains(['%', '@']),
         _ => true,
     }
 }

@@ -1,5 +1,6 @@
 //! Messages on standard error, in the form that `--error-format` asks for.
 
+mod diagnostic;
 mod excerpt;
 mod render;
 
