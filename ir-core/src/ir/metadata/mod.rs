@@ -1,10 +1,16 @@
 //! Metadata. Every node is a kind and a row of four-byte fields; there is no struct per kind.
 
 mod attachment;
+pub mod dwarf;
+mod field;
+mod schema;
 
 use std::sync::OnceLock;
 
 pub use attachment::*;
+pub use dwarf::{FlagNames, Vocabulary};
+pub use field::*;
+pub use schema::*;
 
 use crate::{Constant, Context, Symbol};
 
