@@ -1,1 +1,4 @@
 //! Optimization passes over LLVM IR, and the pipeline that runs them.
+
+pub mod pass;
+mod scalar;

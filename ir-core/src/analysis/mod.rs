@@ -2,12 +2,14 @@
 
 mod cfg;
 mod dominators;
+mod effects;
 mod grouped;
 mod loops;
 mod uses;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;
+pub use effects::CallAttrs;
 pub use grouped::Grouped;
 pub use loops::{Loop, Loops};
 pub use uses::{Positions, Users};

@@ -1,0 +1,82 @@
+//! Dead code elimination: removes instructions that have no effect and no user.
+//!
+//! ```text
+//! %a = mul i32 %x, 3      =>      ret i32 %x
+//! ret i32 %x
+//! ```
+//!
+//! Counts uses, then removes from a worklist. A cycle of phis keeps itself alive here; `adce` removes it. Linear time.
+
+use ir_core::edit::Forwarding;
+use ir_core::{Body, EntityRef, Inst, Intrinsic, Module, Op, Value};
+
+use crate::pass::{Changed, FunctionPass, Job};
+
+#[derive(Default)]
+pub(crate) struct Dce {
+    /// How often each instruction is used, other than by a lifetime marker.
+    use_counts: Vec<u32>,
+    /// Each lifetime marker with the object that it marks.
+    markers: Vec<(Inst, Inst)>,
+    unused: Vec<Inst>,
+}
+
+impl FunctionPass for Dce {
+    fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
+        self.count_uses(job.module, body);
+        self.unused.extend(body.insts().filter(|inst| self.use_counts[inst.index()] == 0));
+        let mut removed: usize = 0;
+        while let Some(inst) = self.unused.pop() {
+            if job.module.is_removable(body, inst) {
+                self.release_operands(body, inst);
+                body.remove(inst);
+                removed += 1;
+            }
+        }
+        if removed == 0 {
+            return Changed::Nothing;
+        }
+        for &(marker, object) in &self.markers {
+            if body.is_removed(object) {
+                body.remove(marker);
+            }
+        }
+        body.sweep(job.context, &mut Forwarding::default());
+        job.report.count("instructions removed", removed);
+        Changed::Instructions
+    }
+}
+
+impl Dce {
+    fn count_uses(&mut self, module: &Module, body: &Body) {
+        self.use_counts.clear();
+        self.use_counts.resize(body.inst_count(), 0);
+        self.markers.clear();
+        body.insts().for_each(|inst| match marked_object(module, body, inst) {
+            Some(object) => self.markers.push((inst, object)),
+            None => used_insts(body, inst).for_each(|used| self.use_counts[used.index()] += 1),
+        });
+    }
+
+    fn release_operands(&mut self, body: &Body, inst: Inst) {
+        for used in used_insts(body, inst) {
+            self.use_counts[used.index()] -= 1;
+            if self.use_counts[used.index()] == 0 {
+                self.unused.push(used);
+            }
+        }
+    }
+}
+
+fn used_insts(body: &Body, inst: Inst) -> impl Iterator<Item = Inst> {
+    body.operands(inst).iter().copied().filter_map(Value::as_inst)
+}
+
+/// The `alloca` whose lifetime `inst` starts or ends.
+pub(crate) fn marked_object(module: &Module, body: &Body, inst: Inst) -> Option<Inst> {
+    if !matches!(module.called_intrinsic(body, inst)?, Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) {
+        return None;
+    }
+    let object: Inst = body.arguments(&module.context, inst).last()?.as_inst()?;
+    (matches!(body[object].op, Op::Alloca(..)) && !body[inst].op.is_terminator()).then_some(object)
+}

@@ -1,0 +1,5 @@
+//! Passes over one function.
+
+mod dce;
+
+pub(crate) use dce::Dce;
