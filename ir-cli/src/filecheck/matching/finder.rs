@@ -44,6 +44,10 @@ impl<'a, 'v> Finder<'a, 'v> {
                 step => step,
             });
         }
+        if steps.iter().all(|step| step.text().is_some_and(<[u8]>::is_empty)) {
+            // Variables that are all empty leave no pattern, and for FileCheck that matches nowhere.
+            return Ok(None);
+        }
         let searched: &[u8] = &self.lowered.as_deref().unwrap_or(self.input)[region.clone()];
         let Some(boundaries) = self.searcher.find(&steps, searched) else { return Ok(None) };
         for (piece, ends) in directive.pieces.iter().zip(boundaries.windows(2)) {

@@ -10,7 +10,7 @@
 use foldhash::{HashMap, HashSet};
 use similar::{Algorithm, DiffTag};
 
-use super::listing::{Body, Line, Part};
+use super::listing::{Body, Part};
 
 const BLANK: char = '\0';
 /// The longest suffix with its colon, to which shorter ones are padded.
@@ -33,7 +33,7 @@ struct Captures<'a> {
 }
 
 /// The CHECK lines for a function, given the patterns that it had.
-pub fn check_lines(body: &Body, prefix: &str, old_patterns: &[&str]) -> Vec<String> {
+pub fn check_lines(body: &Body, prefix: &str, old_patterns: &[String]) -> Vec<String> {
     let mut captures = Captures::default();
     captures.inherit(body, old_patterns);
     let lines = body.iter().map(|line| {
@@ -46,9 +46,13 @@ pub fn check_lines(body: &Body, prefix: &str, old_patterns: &[&str]) -> Vec<Stri
 }
 
 impl<'a> Captures<'a> {
-    fn inherit(&mut self, body: &'a Body, old_patterns: &[&str]) {
-        let (old_shapes, old_captures): (Vec<String>, Vec<_>) = old_patterns.iter().map(|old| blank_old(old)).unzip();
-        let new_shapes: Vec<String> = body.iter().map(blank_new).collect();
+    fn inherit(&mut self, body: &'a Body, old_patterns: &[String]) {
+        let (old_shapes, old_captures): (Vec<String>, Vec<Vec<Option<Capture>>>) =
+            old_patterns.iter().map(|old| blank_old(old)).unzip();
+        let lines = body.chunk_by(|_, next| next.suffix == "-SAME");
+        let new_parts: Vec<Vec<&Part>> =
+            lines.map(|pieces| pieces.iter().flat_map(|line| &line.parts).collect()).collect();
+        let new_shapes: Vec<String> = new_parts.iter().map(|parts| blank_new(parts)).collect();
         let mut changes = similar::capture_diff_slices(Algorithm::Myers, &old_shapes, &new_shapes);
         // Lines that are the same say more than lines that only stand in the same place.
         changes.sort_by_key(|change| change.tag() != DiffTag::Equal);
@@ -57,8 +61,7 @@ impl<'a> Captures<'a> {
             if opcode(&old_shapes[old]) != opcode(&new_shapes[new]) {
                 continue;
             }
-            for (name, capture) in body[new].parts.iter().filter_map(Part::name).zip(&old_captures[old]) {
-                let capture: &Option<Capture> = capture;
+            for (name, capture) in new_parts[new].iter().filter_map(|part| part.name()).zip(&old_captures[old]) {
                 if let Some(capture) = capture
                     && !self.chosen.contains_key(name)
                     && self.taken.insert(capture.name.clone())
@@ -108,19 +111,6 @@ impl<'a> Captures<'a> {
     }
 }
 
-impl Part {
-    fn text(&self) -> Option<&str> {
-        if let Part::Text(text) = self { Some(text) } else { None }
-    }
-
-    fn name(&self) -> Option<&str> {
-        match self {
-            Part::Name(name) | Part::BlockUse(name) | Part::BlockLabel(name) => Some(name),
-            Part::Text(_) | Part::LineStart => None,
-        }
-    }
-}
-
 /// `SUM_IN` for `%sum.in` and `TMP3` for `%3`, with a number added if that is taken.
 fn fresh_name(name: &str, taken: &mut HashSet<String>) -> String {
     let upper: String =
@@ -135,9 +125,9 @@ fn escape(text: &str) -> String {
     text.replace("{{", "{{[{][{]}}").replace("[[", "{{\\[\\[}}")
 }
 
-fn blank_new(line: &Line) -> String {
+fn blank_new(parts: &[&Part]) -> String {
     let blank: String = BLANK.to_string();
-    let shape: String = line.parts.iter().map(|part| part.text().unwrap_or(&blank)).collect();
+    let shape: String = parts.iter().map(|part| part.text().unwrap_or(&blank)).collect();
     single_spaced(&escape(&shape))
 }
 

@@ -1,6 +1,6 @@
 //! Finds the functions of a test file and the CHECK lines that belong to each, and puts new ones in their place.
 //!
-//! A function owns the CHECK lines inside its body, and those that run on from a label or `define` pattern that names it.
+//! A function owns the CHECK lines inside its body, and those that run on from a label or signature that names it.
 //! Every other line of the file stays as it is.
 
 use foldhash::HashMap;
@@ -92,11 +92,13 @@ impl<'a> Function<'a> {
         None
     }
 
-    /// The patterns of its existing checks with this prefix, or failing those with any other.
-    pub fn old_patterns(&self, prefix: &str) -> Vec<&'a str> {
+    /// The patterns of its existing checks with this prefix, or failing those with another: one for each line matched.
+    pub fn old_patterns(&self, prefix: &str) -> Vec<String> {
         let with_prefix = |prefix: &str| self.checks.iter().any(|check| check.prefix == prefix);
         let prefix: &str = self.checks.first().filter(|_| !with_prefix(prefix)).map_or(prefix, |first| first.prefix);
-        self.checks.iter().filter(|check| check.prefix == prefix).map(|check| check.pattern).collect()
+        let checks: Vec<&Check> = self.checks.iter().filter(|check| check.prefix == prefix).collect();
+        let lines = checks.chunk_by(|_, next| next.suffix == "-SAME");
+        lines.map(|pieces| pieces.iter().map(|check| check.pattern).collect()).collect()
     }
 
     /// The index of the line that its new checks go before: above the function if the old ones were, or else in it.
@@ -122,13 +124,17 @@ impl<'a> Check<'a> {
         })
     }
 
-    /// The function whose checks this one begins: `CHECK-LABEL: @f(`, `CHECK-LABEL: f:` or `CHECK: define void @f(`.
+    /// The function whose checks this one begins: `CHECK-LABEL: @f`, `CHECK-LABEL: f:` or `CHECK: define void @f(`.
     fn function_name(&self) -> Option<&'a str> {
-        if self.suffix != "-LABEL" && !(self.suffix.is_empty() && self.pattern.starts_with("define")) {
-            return None;
-        }
         let global = |token: Token<'a>| if let Token::Global(name) = token { Some(&name[1..]) } else { None };
-        let symbol: &str = self.pattern.trim_start_matches("{{^}}").trim_end_matches(':');
-        ir_text::tokens(self.pattern).filter_map(global).last().or(Some(symbol))
+        let name: Option<&str> = ir_text::tokens(self.pattern).filter_map(global).last();
+        let is_use: bool = ["call ", "invoke ", "declare ", " = "].iter().any(|word| self.pattern.contains(word));
+        match self.suffix {
+            "-LABEL" => name.or(Some(self.pattern.trim_start_matches("{{^}}").trim_end_matches(':'))),
+            "" if !is_use => {
+                name.filter(|name| self.pattern.starts_with("define") || self.pattern.contains(&format!("@{name}(")))
+            }
+            _ => None,
+        }
     }
 }

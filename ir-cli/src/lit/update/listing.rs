@@ -28,6 +28,19 @@ pub enum Part {
     BlockLabel(String),
 }
 
+impl Part {
+    pub fn text(&self) -> Option<&str> {
+        if let Part::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn name(&self) -> Option<&str> {
+        match self {
+            Part::Name(name) | Part::BlockUse(name) | Part::BlockLabel(name) => Some(name),
+            Part::Text(_) | Part::LineStart => None,
+        }
+    }
+}
+
 /// The functions of an output, by name. Of several with one name, as in a series of dumps, the last counts.
 pub fn functions(output: &str) -> HashMap<String, Body> {
     let lines: Vec<&str> = output.lines().collect();
@@ -64,14 +77,7 @@ fn ir_body(lines: &[&str], types: &HashSet<&str>) -> Body {
         });
         parts.collect()
     };
-    // A label may hold no variable, so the parameters go on a line of their own.
-    let name: &str = defined_name(lines[0]).unwrap_or_default();
-    let opening: String = format!("@{name}(");
-    let (head, parameters): (&str, &str) = lines[0].split_once(&opening).unwrap_or((lines[0], ""));
-    let mut body: Body = vec![
-        Line { suffix: "-LABEL", parts: vec![Part::Text(format!("{head}{opening}"))] },
-        Line { suffix: "-SAME", parts: split(parameters) },
-    ];
+    let mut body: Body = signature(split(lines[0]));
     let mut suffix: &str = "-NEXT";
     for line in &lines[1..] {
         let parts: Vec<Part> = match ir_text::block_label(line) {
@@ -87,6 +93,24 @@ fn ir_body(lines: &[&str], types: &HashSet<&str>) -> Body {
         suffix = if ir_text::without_comment(line).trim().is_empty() { "" } else { "-NEXT" };
     }
     body
+}
+
+/// The `define` line. A label may hold no variable, so from the first that may need one the rest is a line of its own.
+fn signature(mut parts: Vec<Part>) -> Body {
+    let first_name: usize = parts.iter().position(|part| part.text().is_none()).unwrap_or(parts.len());
+    let rest: Vec<Part> = parts.split_off(first_name);
+    let head: String = parts.iter().filter_map(Part::text).collect();
+    let name_end: usize = defined_name(&head)
+        .and_then(|name| Some(head.find(&format!("@{name}("))? + name.len() + 2))
+        .unwrap_or(head.len());
+    if rest.is_empty() {
+        return vec![Line { suffix: "-LABEL", parts }];
+    }
+    let (label, parameters): (&str, &str) = head.split_at(name_end);
+    vec![
+        Line { suffix: "-LABEL", parts: vec![Part::Text(label.into())] },
+        Line { suffix: "-SAME", parts: [Part::Text(parameters.into())].into_iter().chain(rest).collect() },
+    ]
 }
 
 /// The instructions and labels up to the function's end. Directives and comments are left out.
