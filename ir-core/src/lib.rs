@@ -28,6 +28,7 @@ pub mod analysis;
 mod context;
 mod diagnostic;
 pub mod edit;
+pub mod fold;
 mod intern;
 mod ir;
 pub mod layout;
