@@ -1,5 +1,8 @@
 //! Changing a body. Edits are batched: a pass notes replacements and removals, and one sweep carries them out.
 
+mod branches;
+mod compact;
+mod split;
 mod sweep;
 
 pub use sweep::Forwarding;

@@ -280,6 +280,11 @@ impl Body {
         before.last_chunk().map_or(&[], |&length| &after[..u32::from_le_bytes(length) as usize])
     }
 
+    /// Takes over the names of `other`, so that its [`Name`]s are valid here. This body must have none yet.
+    pub(crate) fn take_names_of(&mut self, other: &mut Body) {
+        self.names = std::mem::take(&mut other.names);
+    }
+
     /// Whether any value or block may have a name.
     pub fn has_names(&self) -> bool {
         !self.names.is_empty()

@@ -1,0 +1,48 @@
+//! Renumbering a body densely, so that side tables shrink to what is still there.
+
+use cranelift_entity::EntityRef;
+
+use crate::{Block, BlockData, Body, DebugRecord, Inst, InstData, Op, Type, Value};
+
+impl Body {
+    /// Drops all garbage, and numbers the blocks and instructions in layout order. The body must have been swept.
+    /// Every id from before, and every analysis, is invalid afterwards.
+    pub fn compact(&mut self) {
+        let params: Vec<Type> = self.params().map(|param| self[param].ty).collect();
+        let mut values: Vec<Value> = vec![crate::Constant::NULL.into(); self.inst_count()];
+        let mut count: usize = 0;
+        self.params().chain(self.insts()).for_each(|inst| {
+            values[inst.index()] = Inst::new(count).into();
+            count += 1;
+        });
+        let mut blocks: Vec<Block> = vec![Block::new(0); self.block_count()];
+        for (position, block) in self.layout.iter().enumerate() {
+            blocks[block.index()] = Block::new(position);
+        }
+        let renumber = |value: &mut Value| *value = value.as_inst().map_or(*value, |inst| values[inst.index()]);
+
+        let mut dense: Body = Body::with_capacity(&params, count - params.len());
+        dense.take_names_of(self);
+        self.params().for_each(|param| *dense.notes_mut(param) = *self.notes(param));
+        for old_block in std::mem::take(&mut self.layout) {
+            let mut data: BlockData = std::mem::take(&mut self[old_block]);
+            for slot in &mut data.insts {
+                let (old, InstData { op, ty, flags, .. }) = (*slot, self[*slot]);
+                debug_assert!(op != Op::Removed, "the body has been swept");
+                let new: Inst = dense.create(op, ty, flags, self.operands(old), self.targets(old));
+                dense.operands_mut(new).iter_mut().for_each(renumber);
+                dense.targets_mut(new).iter_mut().for_each(|target| *target = blocks[target.index()]);
+                *dense.notes_mut(new) = *self.notes(old);
+                if !self.records(old).is_empty() {
+                    let mut records: Vec<DebugRecord> = self.take_records(old);
+                    records.iter_mut().flat_map(DebugRecord::values_mut).for_each(renumber);
+                    *dense.records_mut(new) = records;
+                }
+                *slot = new;
+            }
+            let block: Block = dense.append_block();
+            dense[block] = data;
+        }
+        *self = dense;
+    }
+}
