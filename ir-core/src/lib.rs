@@ -33,6 +33,7 @@ mod intern;
 mod ir;
 pub mod layout;
 pub mod parallel;
+pub mod print;
 
 pub use context::{Context, Symbol};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};

@@ -119,6 +119,34 @@ keywords! {
     }
 }
 
+/// The words of `allockind`, with their bits.
+pub const ALLOC_KIND_NAMES: &[(&str, u64)] =
+    &[("alloc", 1), ("realloc", 2), ("free", 4), ("uninitialized", 8), ("zeroed", 16), ("aligned", 32)];
+
+/// The words of `captures`, with their bits. One that has several comes before its parts.
+pub const CAPTURE_NAMES: &[(&str, u64)] =
+    &[("address", 3), ("address_is_null", 1), ("provenance", 12), ("read_provenance", 4)];
+
+/// The words of `nofpclass`, with their bits. One that has several comes before its parts.
+pub const FLOAT_CLASS_NAMES: &[(&str, u64)] = &[
+    ("all", 0x3ff),
+    ("nan", 0x3),
+    ("snan", 0x1),
+    ("qnan", 0x2),
+    ("inf", 0x204),
+    ("ninf", 0x4),
+    ("pinf", 0x200),
+    ("zero", 0x60),
+    ("nzero", 0x20),
+    ("pzero", 0x40),
+    ("sub", 0x90),
+    ("nsub", 0x10),
+    ("psub", 0x80),
+    ("norm", 0x108),
+    ("nnorm", 0x8),
+    ("pnorm", 0x100),
+];
+
 /// What follows an attribute's keyword.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AttrShape {

@@ -9,8 +9,8 @@ use cranelift_entity::EntityRef;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::{
-    AttrSetData, Body, Constant, Context, Function, Global, GlobalData, HashMap, Inst, Intrinsic, Md, Offset, Symbol,
-    Type,
+    AttrSetData, Body, Constant, ConstantKind, Context, Function, Global, GlobalData, GlobalKind, HashMap, Inst,
+    Intrinsic, Md, Offset, Symbol, Type, Value,
 };
 
 /// `!name = !{...}`.
@@ -106,6 +106,24 @@ impl Module {
         self[global].value_type == Type::VOID
     }
 
+    /// Whether a constant in metadata or in a debug record mentions a deleted global.
+    pub fn mentions_deleted(&self, constant: Constant) -> bool {
+        use ConstantKind::{BlockAddress, DsoLocalEquivalent, Global, NoCfi};
+        match self.context.constant_kind(constant) {
+            Global(global) | BlockAddress(global, _) | DsoLocalEquivalent(global) | NoCfi(global) => {
+                self.is_deleted(global)
+            }
+            _ => self.context.constant_operands(constant).iter().any(|&operand| self.mentions_deleted(operand)),
+        }
+    }
+
+    /// What an operand of a debug record stands for: poison if it mentions a deleted global, and otherwise itself.
+    #[inline]
+    pub fn recorded_value(&self, value: Value) -> Value {
+        let gone: Option<Constant> = value.as_constant().filter(|&constant| self.mentions_deleted(constant));
+        gone.map_or(value, |constant| self.context.poison(self.context.constant_type(constant)).into())
+    }
+
     /// Gives a global another name, which must be new.
     pub fn rename(&mut self, global: Global, name: Option<Symbol>) {
         if let Some(old) = std::mem::replace(&mut self[global].name, name) {
@@ -117,6 +135,18 @@ impl Module {
     /// Every global of every kind, in module order.
     pub fn globals(&self) -> &[Global] {
         &self.order
+    }
+
+    /// Every global in the order of the text: variables, aliases, ifuncs, then functions.
+    pub fn globals_by_kind(&self) -> impl Iterator<Item = Global> + use<> {
+        let mut sorted: Vec<Global> = self.order.clone();
+        sorted.sort_by_key(|&global| match self[global].kind {
+            GlobalKind::Variable(_) => 0,
+            GlobalKind::Alias(_) => 1,
+            GlobalKind::IFunc(_) => 2,
+            GlobalKind::Function(_) => 3,
+        });
+        sorted.into_iter()
     }
 
     /// The module order, for rearranging.
@@ -165,6 +195,23 @@ impl Module {
     /// The functions that have a body, in module order.
     pub fn definitions(&self) -> impl Iterator<Item = Global> {
         self.order.iter().copied().filter(|&global| self[global].as_function().is_some_and(|function| function.defined))
+    }
+
+    /// Splits `functions` into runs that are each worth one parallel job, and gives each run's size in instructions.
+    pub fn batches<'a>(&self, mut functions: &'a [Global]) -> Vec<(&'a [Global], usize)> {
+        const BATCH_WEIGHT: usize = 4096;
+        let mut batches: Vec<(&[Global], usize)> = Vec::new();
+        while !functions.is_empty() {
+            let mut weight: usize = 0;
+            let last: Option<usize> = functions.iter().position(|&function| {
+                weight += 2 + self.body(function).inst_count();
+                weight >= BATCH_WEIGHT
+            });
+            let (batch, rest) = functions.split_at(last.map_or(functions.len(), |last| last + 1));
+            batches.push((batch, weight));
+            functions = rest;
+        }
+        batches
     }
 
     /// The function-only part of `function`, which must be one.

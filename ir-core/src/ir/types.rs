@@ -344,6 +344,17 @@ impl Context {
         }
     }
 
+    /// The types that this one is directly made of.
+    pub fn type_operands(&self, ty: Type) -> impl DoubleEndedIterator<Item = Type> {
+        let (first, rest): (Option<Type>, &[Type]) = match self.type_kind(ty) {
+            TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => (Some(element), &[]),
+            TypeKind::Struct { fields: types, .. } | TypeKind::Target { types, .. } => (None, types),
+            TypeKind::Function(function) => (Some(function.result), function.params),
+            _ => (None, &[]),
+        };
+        first.into_iter().chain(rest.iter().copied())
+    }
+
     /// One more than the largest [`Type::table_index`].
     pub fn type_count(&self) -> usize {
         self.types.len()

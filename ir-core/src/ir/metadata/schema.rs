@@ -222,7 +222,7 @@ schema! {
     } [Scope File Type Annotations]
     Label {
         Scope: MD => required(), Name: STR => required().unless_default(), File: MD => required().unless_default(),
-        Line: U32 => required(), Column: U16, IsArtificial: BOOL, CoroSuspendIdx: U32 => no_default(),
+        Line: U32 => required().unless_default(), Column: U16, IsArtificial: BOOL, CoroSuspendIdx: U32 => no_default(),
     } [Scope File]
     ObjCProperty { Name: STR, File: MD, Line: U32, Setter: STR, Getter: STR, Attributes: U32, Type: MD } [File Type]
     ImportedEntity {
