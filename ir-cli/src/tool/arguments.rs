@@ -19,7 +19,7 @@ use super::{Exit, Outcome, output};
 
 /// The one-letter flags whose value may follow without a separator, as in `-O2`. Were `-o` one of them, a misspelled
 /// long flag could name an output file.
-const GLUED_FLAGS: &[u8] = b"DOjl";
+const GLUED_FLAGS: &[u8] = b"DOUjl";
 
 /// `-j` and `--error-format`.
 #[derive(clap::Args, Clone, Debug)]

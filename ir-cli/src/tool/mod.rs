@@ -54,6 +54,6 @@ pub fn main_with_words<A: clap::Parser>(words: Vec<OsString>, run: impl FnOnce(A
 }
 
 /// Keeps a value until the process ends. The system takes back a large module much faster than its destructors do.
-pub fn keep_until_exit<T>(value: T) -> &'static mut T {
+pub fn keep_until_exit<'a, T>(value: T) -> &'a mut T {
     Box::leak(Box::new(value))
 }

@@ -1,6 +1,7 @@
 //! Guesses which line a failed directive was meant to match: the one that shares the most pairs of neighbouring bytes
 //! with its fixed text, for their lengths (Dice's coefficient).
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -12,7 +13,7 @@ use crate::filecheck::text::Text;
 /// How far past the start of the search to look.
 const MOST_BYTES: usize = 256 * 1024;
 /// Below this, a line is no more like the pattern than any other.
-const LEAST_LIKENESS: f64 = 0.3;
+const LEAST_LIKENESS_PERCENT: usize = 30;
 
 /// The line that a directive which found no match, or a misplaced one, comes closest to.
 pub fn line(finding: &Finding, input: &Text) -> Option<Range<usize>> {
@@ -24,19 +25,21 @@ pub fn line(finding: &Finding, input: &Text) -> Option<Range<usize>> {
     };
     let pattern: &[u8] = finding.expansion.text.trim_ascii();
     let pairs: HashSet<&[u8]> = pattern.windows(2).collect();
-    // NEXT and SAME can mean only the rest of this line, or the next.
-    let most_lines: usize = if matches!(finding.directive.kind, Kind::Next | Kind::Same) { 2 } else { usize::MAX };
-    let (mut best, mut best_likeness): (Option<Range<usize>>, f64) = (None, LEAST_LIKENESS);
-    let mut offset: usize = start;
-    for line in input.bytes()[start..end.min(start + MOST_BYTES)].split(|&byte| byte == b'\n').take(most_lines) {
-        let text: &[u8] = line.trim_ascii();
-        let shared: usize = text.windows(2).filter(|pair| pairs.contains(pair)).count().min(pattern.len());
-        let likeness: f64 = 2.0 * shared as f64 / (pattern.len() + text.len()).saturating_sub(2).max(1) as f64;
-        if likeness > best_likeness {
-            let first: usize = offset + line.len() - line.trim_ascii_start().len();
-            (best, best_likeness) = (Some(first..first + text.len()), likeness);
-        }
-        offset += line.len() + 1;
+    let lines = input.bytes()[start..end.min(start + MOST_BYTES)].split(|&byte| byte == b'\n');
+    let mut lines = lines.scan(start, |next: &mut usize, line: &[u8]| {
+        let first: usize = *next + line.len() - line.trim_ascii_start().len();
+        *next += line.len() + 1;
+        Some(first..first + line.trim_ascii().len())
+    });
+    let likeness = |line: &Range<usize>| {
+        let shared: usize = input.bytes()[line.clone()].windows(2).filter(|pair| pairs.contains(pair)).count();
+        200 * shared.min(pattern.len()) / (pattern.len() + line.len()).saturating_sub(2).max(1)
+    };
+    match finding.directive.kind {
+        // These two can have meant only one line.
+        Kind::Same => lines.next(),
+        Kind::Next => lines.nth(1),
+        _ => lines.min_by_key(|line| Reverse(likeness(line))).filter(|line| likeness(line) >= LEAST_LIKENESS_PERCENT),
     }
-    best
+    .filter(|line| !line.is_empty())
 }

@@ -1,0 +1,7 @@
+//! Tests of the tools that users test with: `ir-filecheck`, `ir-lit` and `ir-diff`.
+//!
+//! FileCheck's language itself is tested by the RUN lines in `lit/ir-filecheck/`.
+
+mod filecheck;
+mod lit;
+mod update;
