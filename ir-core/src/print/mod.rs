@@ -44,13 +44,23 @@ enum Part<'a> {
 
 /// The text of a module, in chunks to be written one after another.
 pub fn module(module: &Module) -> Vec<Vec<u8>> {
+    module_with(module, None)
+}
+
+/// As [`module`], but a struct's name begins with `^`, so that a tool can tell it from a local without parsing.
+pub fn module_with_marked_types(module: &Module) -> Vec<Vec<u8>> {
+    module_with(module, Some("^"))
+}
+
+fn module_with(module: &Module, type_sigil: Option<&'static str>) -> Vec<Vec<u8>> {
     let of_kind = |is_wanted: fn(&GlobalKind) -> bool| -> Vec<Global> {
         module.globals().iter().copied().filter(|&global| is_wanted(&module[global].kind)).collect()
     };
     let variables: Vec<Global> = of_kind(|kind| matches!(kind, GlobalKind::Variable(_)));
     let functions: Vec<Global> = of_kind(|kind| matches!(kind, GlobalKind::Function(_)));
     let batches: Vec<(&[Global], usize)> = module.batches(&functions);
-    let slots: Slots = Slots::of_module(module, &batches);
+    let mut slots: Slots = Slots::of_module(module, &batches);
+    slots.type_sigil = type_sigil;
 
     let mut parts: Vec<(Part<'_>, usize)> = vec![(Part::Header, slots.structs.len())];
     parts.extend(variables.chunks(LINES_PER_CHUNK).map(|run| (Part::Variables(run), run.len())));

@@ -19,6 +19,8 @@ pub struct Slots {
     pub block_addresses: HashMap<(Global, Symbol), Vec<u8>>,
     /// Whether every body was searched, so that a block missing from `block_addresses` has been deleted.
     pub is_whole_module: bool,
+    /// What the names of structs begin with in place of `%`.
+    pub type_sigil: Option<&'static str>,
     group_numbers: Numbers,
     node_numbers: Numbers,
     /// The constants that nodes hold, which may mention more structs.

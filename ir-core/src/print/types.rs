@@ -17,10 +17,11 @@ impl Writer<'_> {
 
     fn less_common_type(&mut self, ty: Type) {
         let Some(index) = ty.table_index() else { return self.type_structure(ty) };
+        let sigil: &str = self.slots.type_sigil.unwrap_or("%");
         self.cached(Cached::Type, index, |writer| match writer.context.struct_name(ty) {
-            Some(StructName::Named(name)) => writer.name("%", name),
+            Some(StructName::Named(name)) => writer.name(sigil, name),
             Some(StructName::Numbered(as_read)) => {
-                writer.enclosed("%", writer.slots.struct_numbers.get(&ty).copied().unwrap_or(as_read), "");
+                writer.enclosed(sigil, writer.slots.struct_numbers.get(&ty).copied().unwrap_or(as_read), "");
             }
             None => writer.type_structure(ty),
         });
