@@ -1,1 +1,32 @@
 //! Reads LLVM IR text, and reads and writes the binary form.
+//!
+//! [`parse`] builds a well-formed [`Module`]: every name is resolved and every constant has its type. Whether the
+//! instructions are well typed is for ir-core's verifier to say.
+//!
+//! ```
+//! let text = "define i32 @twice(i32 %x) {\n  %y = shl i32 %x, 1\n  ret i32 %y\n}";
+//! let module = ir_parse::parse(text.as_bytes()).unwrap().module;
+//! let body = module.body(module.find(b"twice").unwrap());
+//! assert_eq!(body[body.entry()].insts.len(), 2);
+//!
+//! let errors = ir_parse::parse(text.replace("ret i32 %y", "ret i32 %z").as_bytes()).err().unwrap();
+//! assert_eq!(errors[0].message, "value `%z` is not defined");
+//! assert_eq!(errors[0].offset, Some(59));
+//! ```
+
+pub mod limits;
+mod text;
+
+use ir_core::{Diagnostic, Module};
+
+/// A module that has been read.
+pub struct Parsed {
+    pub module: Module,
+    /// What was read as LLVM reads it, but is probably a mistake.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Reads a module. Offsets in the module and in diagnostics count from the start of `bytes`.
+pub fn parse(bytes: &[u8]) -> Result<Parsed, Vec<Diagnostic>> {
+    text::parse(bytes)
+}

@@ -27,6 +27,7 @@ pub mod arguments;
 mod crash;
 mod exit;
 mod input;
+mod module;
 pub mod output;
 pub mod report;
 mod threads;
@@ -34,6 +35,7 @@ mod threads;
 pub use arguments::{CommonFlags, OutputFlag};
 pub use exit::{Exit, Outcome};
 pub use input::Input;
+pub use module::{LoadFlags, Loaded, ModuleOutput};
 pub use report::{Level, Report, fail, fail_on_file, warn};
 
 use std::ffi::OsString;

@@ -1,0 +1,61 @@
+//! Loads a module from a file or a pipe, and writes one out.
+
+use std::path::Path;
+
+use ir_core::{Module, print};
+use ir_parse::Parsed;
+
+use super::{CommonFlags, Exit, Input, Outcome, OutputFlag, fail, keep_until_exit};
+
+/// A module and the input that its offsets point into. Both live until the process ends.
+pub struct Loaded {
+    pub input: &'static Input,
+    pub module: &'static mut Module,
+}
+
+/// `-disable-verify`.
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct LoadFlags {
+    /// Do not verify the input
+    #[arg(long, display_order = 800)]
+    pub disable_verify: bool,
+}
+
+impl LoadFlags {
+    /// Reads, parses and verifies a module, and prints what is wrong with it. `None` and `-` mean standard input.
+    pub fn load(&self, path: Option<&Path>, common: &CommonFlags) -> Outcome<Loaded> {
+        let input: &Input = keep_until_exit(Input::read_ir(path)?);
+        common.start_threads(input.bytes().len());
+        Ok(Loaded { input, module: keep_until_exit(self.parse(input)?) })
+    }
+
+    /// Parses and verifies an input, and prints what is wrong with it.
+    pub fn parse(&self, input: &Input) -> Outcome<Module> {
+        let Parsed { module, warnings } = ir_parse::parse(input.bytes()).map_err(|found| input.fail(&found))?;
+        input.report(&warnings)?;
+        Ok(module)
+    }
+}
+
+/// `-o`, `-S` and `-b`.
+#[derive(clap::Args, Clone, Debug)]
+pub struct ModuleOutput {
+    #[command(flatten)]
+    pub file: OutputFlag,
+    /// Write text, which is the default
+    #[arg(short = 'S', conflicts_with = "binary")]
+    text: bool,
+    /// Write the binary form, as for an output name that ends in .irb
+    #[arg(short = 'b', long)]
+    binary: bool,
+}
+
+impl ModuleOutput {
+    /// Writes a module in the form that was asked for.
+    pub fn write(&self, module: &Module) -> Outcome {
+        if self.binary || (!self.text && self.file.has_extension("irb")) {
+            return Err(fail(Exit::Unsupported, "the binary form can't be written"));
+        }
+        self.file.write(keep_until_exit(print::module(module)))
+    }
+}
