@@ -34,6 +34,7 @@ mod ir;
 pub mod layout;
 pub mod parallel;
 pub mod print;
+pub mod verify;
 
 pub use context::{Context, Symbol};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ir_core::{Module, print};
+use ir_core::{Module, print, verify};
 use ir_parse::Parsed;
 
 use super::{CommonFlags, Exit, Input, Outcome, OutputFlag, fail, keep_until_exit};
@@ -33,6 +33,9 @@ impl LoadFlags {
     pub fn parse(&self, input: &Input) -> Outcome<Module> {
         let Parsed { module, warnings } = ir_parse::parse(input.bytes()).map_err(|found| input.fail(&found))?;
         input.report(&warnings)?;
+        if !self.disable_verify {
+            input.report(&verify::module(&module))?;
+        }
         Ok(module)
     }
 }

@@ -15,7 +15,7 @@ use crate::{Constant, ConstantKind, Context, IntPredicate, Intrinsic, Op, Type, 
 const MAX_PRODUCT_BITS: u32 = 1 << 16;
 
 /// A signed number with room for any result on operands of the width that it serves.
-pub(super) trait Exact:
+pub(crate) trait Exact:
     Clone
     + Ord
     + From<i64>
@@ -81,7 +81,7 @@ pub(super) fn unsigned<N: Exact>(context: &Context, constant: Constant) -> Optio
 }
 
 /// An integer constant, read as signed.
-pub(super) fn signed<N: Exact>(context: &Context, constant: Constant) -> Option<N> {
+pub(crate) fn signed<N: Exact>(context: &Context, constant: Constant) -> Option<N> {
     let half: N = power(context.constant_type(constant).int_bits()? - 1);
     Some((unsigned::<N>(context, constant)? ^ half.clone()) - half)
 }

@@ -27,6 +27,7 @@ use smallvec::SmallVec;
 pub use address::split_address;
 pub use expression::{constant_expr, simplify};
 pub use integer::compare_ints;
+pub(crate) use integer::signed;
 pub use intrinsic::intrinsic;
 pub use memory::{constant_initializer, load, read};
 

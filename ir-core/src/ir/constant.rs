@@ -303,6 +303,11 @@ impl Context {
         }
     }
 
+    /// The sign-extended value of an integer constant of any width.
+    pub fn as_big_signed(&self, constant: Constant) -> Option<num_bigint::BigInt> {
+        crate::fold::signed(self, constant)
+    }
+
     /// The global whose address this is.
     #[inline]
     pub fn as_global(&self, value: impl Into<Value>) -> Option<Global> {

@@ -39,6 +39,8 @@ pub struct Module {
     /// Where the first `module asm` is in the source.
     pub asm_offset: Offset,
     pub named_metadata: Vec<NamedMetadata>,
+    /// Where each numbered node is in the source.
+    pub node_offsets: Vec<(Md, u32)>,
     entries: Vec<Entry>,
     order: Vec<Global>,
     by_name: HashMap<Symbol, Global>,

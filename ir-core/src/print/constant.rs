@@ -1,7 +1,5 @@
 //! Constants.
 
-use num_bigint::{BigInt, BigUint};
-
 use super::text;
 use super::writer::{Cached, Writer};
 use crate::{
@@ -29,7 +27,7 @@ impl Writer<'_> {
         match self.context.constant_kind(constant) {
             ConstantKind::Int(value) if ty == Type::I1 => self.put(if value == 0 { "false" } else { "true" }),
             ConstantKind::Int(value) => self.number(sign_extend(value, ty.int_bits().unwrap_or(64))),
-            ConstantKind::WideInt(words) => self.wide_int(words, self.context.scalar_bits(ty)),
+            ConstantKind::WideInt(_) => self.put(&self.context.as_big_signed(constant).unwrap_or_default().to_string()),
             ConstantKind::Float(bits) => self.float(ty.float_kind().unwrap_or(FloatKind::Double), bits),
             ConstantKind::Zero if ty.is_ptr() => self.put("null"),
             ConstantKind::Zero if ty == Type::TOKEN => self.put("none"),
@@ -71,15 +69,6 @@ impl Writer<'_> {
         self.put(open);
         self.list(members, Self::typed_constant);
         self.put(close);
-    }
-
-    fn wide_int(&mut self, words: &[u64], bits: u32) {
-        let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let mut value = BigInt::from(BigUint::from_bytes_le(&bytes));
-        if value.bits() == u64::from(bits) {
-            value -= BigInt::from(1) << bits;
-        }
-        self.put(&value.to_string());
     }
 
     fn float(&mut self, kind: FloatKind, bits: u128) {

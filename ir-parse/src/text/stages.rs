@@ -176,7 +176,7 @@ impl<'a> Builder<'a> {
     fn read_nodes(&mut self) -> Stage {
         let batch = |entity: Entity| if let Entity::Nodes(batch) = entity { Some(*batch) } else { None };
         let batches: Vec<Batch> = self.read(Section::Nodes)?.into_iter().filter_map(batch).collect();
-        self.symbols.nodes = Some(link::link_nodes(&self.module.context, &batches)?);
+        self.symbols.nodes = Some(link::link_nodes(&mut self.module, &batches)?);
         Ok(())
     }
 

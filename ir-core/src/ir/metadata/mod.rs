@@ -96,6 +96,11 @@ impl Md {
         Self(constant.0)
     }
 
+    /// The node whose [`Self::node_index`] is `index`, which must be below [`Context::node_count`].
+    pub(crate) fn from_node_index(index: usize) -> Self {
+        Self::pack(NODE_TAG, index as u32 + 1)
+    }
+
     pub fn is_null(self) -> bool {
         self == Self::NULL
     }

@@ -5,7 +5,7 @@
 //! height in it, and then the drafts of each height are interned in parallel. Linear time, and no recursion.
 
 use ir_core::analysis::Grouped;
-use ir_core::{Context, Diagnostic, Md, Node, parallel};
+use ir_core::{Context, Diagnostic, Md, Module, Node, parallel};
 
 use super::drafts::{Batch, Draft, Link, Target};
 use super::numbered::Numbered;
@@ -16,16 +16,19 @@ const DRAFTS_PER_JOB: usize = 1024;
 const UNVISITED: u32 = u32::MAX;
 const ON_PATH: u32 = u32::MAX - 1;
 
-/// The node that each number stands for.
-pub fn link_nodes(context: &Context, batches: &[Batch]) -> Result<Numbered<Md>, Vec<Diagnostic>> {
+/// The node that each number stands for. The module learns where each is written.
+pub fn link_nodes(module: &mut Module, batches: &[Batch]) -> Result<Numbered<Md>, Vec<Diagnostic>> {
     let (graph, numbers): (Graph<'_>, Numbered<u32>) = Graph::new(batches)?;
-    let mut linker = Linker::new(context, graph);
+    let mut linker = Linker::new(&module.context, graph);
     let heights: Vec<u32> = linker.find_heights();
     // The reserved nodes are filled last, when everything that they refer to is known.
     let last: usize = heights.iter().max().map_or(0, |&highest| highest as usize + 1);
     let stage = |id: usize| if linker.nodes[id].is_null() { heights[id] as usize } else { last };
     let stages: Grouped<u32> = Grouped::new(last + 1, (0..heights.len()).map(|id| (stage(id), id as u32)));
     (0..=last).for_each(|stage| linker.build_all(stages.get(stage)));
+    let offsets = linker.graph.drafts().zip(&linker.nodes).filter_map(|(draft, &md)| Some((md, draft.name?.1)));
+    module.node_offsets.reserve(linker.nodes.len());
+    module.node_offsets.extend(offsets);
     Ok(numbers.map(|id| linker.nodes[id as usize]))
 }
 

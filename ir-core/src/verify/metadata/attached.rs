@@ -1,0 +1,140 @@
+//! The nodes that attachments name: ranges, alias scopes, type-based alias tags, and what globals have attached.
+
+use num_bigint::BigInt;
+
+use crate::verify::checker::{Check, Checker};
+use crate::{AttachmentKind, Constant, Global, GlobalData, GlobalKind, KnownAttachment, Md, NodeKind, Type};
+
+impl Checker<'_> {
+    pub fn global_attachments(&self, global: Global) -> Check {
+        let (context, data): (_, &GlobalData) = (self.context, &self.module[global]);
+        let mut previous: Option<AttachmentKind> = None;
+        for attachment in context.attachment_list(data.attachments) {
+            let Some(node) = context.as_node(attachment.node) else { fail!("an attachment must be a node") };
+            let is_repeat: bool = previous.replace(attachment.kind) == Some(attachment.kind);
+            let AttachmentKind::Known(kind) = attachment.kind else { continue };
+            match (kind, &data.kind) {
+                (KnownAttachment::Dbg | KnownAttachment::Prof | KnownAttachment::KcfiType, GlobalKind::Function(_))
+                    if is_repeat =>
+                {
+                    fail!("a function can have only one `!{}`", kind.spelling());
+                }
+                (KnownAttachment::Dbg, GlobalKind::Function(function)) => {
+                    ensure!(node.kind == NodeKind::Subprogram, "a function's `!dbg` must be a `DISubprogram`");
+                    ensure!(
+                        node.distinct == function.defined,
+                        "a function's `DISubprogram` is `distinct` exactly when it has a body"
+                    );
+                }
+                (KnownAttachment::Dbg, GlobalKind::Variable(_)) => {
+                    ensure!(
+                        node.kind == NodeKind::GlobalVariableExpression,
+                        "a variable's `!dbg` must be a `DIGlobalVariableExpression`"
+                    );
+                }
+                (KnownAttachment::Prof, GlobalKind::Function(function)) => {
+                    ensure!(function.defined, "a declaration can't have a `!prof`");
+                    let is_count: bool =
+                        match (node.fields.first().and_then(|&name| context.md_bytes(name)), node.fields.get(1)) {
+                            (Some(b"function_entry_count" | b"synthetic_function_entry_count"), Some(count)) => {
+                                count.as_constant().is_some()
+                            }
+                            (name, origin) => name == Some(b"unknown") && origin.is_some(),
+                        };
+                    ensure!(is_count, "a function's `!prof` must be `!{{!\"function_entry_count\", i64 N}}`");
+                }
+                (KnownAttachment::Associated, _) => {
+                    let other: Option<Constant> = node.fields.first().and_then(|md| md.as_constant());
+                    let is_other = |other: Constant| {
+                        context.constant_type(other).is_ptr() && context.as_global(other) != Some(global)
+                    };
+                    let is_gone: bool = *node.fields == [Md::NULL];
+                    ensure!(
+                        is_gone || (node.fields.len() == 1 && other.is_some_and(is_other)),
+                        "`!associated` must hold one other global"
+                    );
+                }
+                (KnownAttachment::AbsoluteSymbol, _) => {
+                    let ty: Type = Type::int(context.data_layout().pointer_bits(data.address_space));
+                    if *node.fields != [Md::constant(context.int(ty, -1)); 2] {
+                        self.range_list(attachment.node, ty)?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks a list of half-open ranges of the integer type `ty`, which may wrap around.
+    pub fn range_list(&self, node: Md, ty: Type) -> Check {
+        let (pairs, rest) = self.context.md_fields(node).as_chunks::<2>();
+        ensure!(!pairs.is_empty() && rest.is_empty(), "a list of ranges must hold one or more pairs of integers");
+        for pair in pairs {
+            let [Some(start), Some(end)] = pair.map(Md::as_constant) else {
+                fail!("the bound of a range must be an integer")
+            };
+            self.range_bounds((start, end), ty)?;
+            ensure!(start != end, "a range can't end where it starts");
+        }
+        if pairs.len() > 1 {
+            // Going up from the first bound and around, the others must come in order, and all before one full turn.
+            let bounds: Vec<BigInt> =
+                pairs.as_flattened().iter().filter_map(|md| self.context.as_big_signed(md.as_constant()?)).collect();
+            let turn: BigInt = BigInt::from(1) << self.context.scalar_bits(ty);
+            let distances = bounds.iter().map(|bound| (bound - &bounds[0] + &turn) % &turn);
+            let ascends: bool =
+                bounds.iter().step_by(2).is_sorted() && distances.is_sorted_by(|before, after| before < after);
+            ensure!(ascends, "ranges must be in ascending order, and neither overlap nor touch");
+        }
+        Ok(())
+    }
+
+    /// Checks the list of an `!alias.scope` or a `!noalias`.
+    #[inline]
+    pub fn scope_list(&mut self, list: Md) -> Check {
+        let (context, index) = (self.context, list.node_index().unwrap_or(0));
+        if self.valid.scope_lists.contains(index) {
+            return Ok(());
+        }
+        let is_identity = |md: Md, first: Md| first == md || first.as_string().is_some();
+        let is_title = |rest: &[Md]| rest.len() <= 1 && rest.iter().all(|title| title.as_string().is_some());
+        for &scope in context.md_fields(list) {
+            let &[first, domain, ref rest @ ..] = context.md_fields(scope) else {
+                fail!("an alias scope needs an identity and a domain")
+            };
+            ensure!(
+                is_identity(scope, first) && is_title(rest),
+                "an alias scope holds itself or a string, a domain, and perhaps a name"
+            );
+            let is_domain: bool = matches!(*context.md_fields(domain), [first, ref rest @ ..] if is_identity(domain, first) && is_title(rest));
+            ensure!(is_domain, "an alias domain holds itself or a string, and perhaps a name");
+        }
+        self.valid.scope_lists.insert(index);
+        Ok(())
+    }
+
+    /// Checks the node of a `!tbaa`: a base type, an access type, an offset, and perhaps a size and a flag.
+    #[inline]
+    pub fn access_tag(&mut self, tag: Md) -> Check {
+        let (context, index) = (self.context, tag.node_index().unwrap_or(0));
+        if self.valid.access_tags.contains(index) {
+            return Ok(());
+        }
+        let is_number = |md: &Md| md.as_constant().is_some_and(|number| self.is_plain_int(number));
+        match *context.md_fields(tag) {
+            // The oldest form is just the name of a scalar type and its parent.
+            [name, ..] if name.as_string().is_some() => {}
+            [base, access, ref numbers @ ..] if (1..=3).contains(&numbers.len()) => {
+                ensure!(
+                    base.node_index().is_some() && access.node_index().is_some(),
+                    "a `!tbaa` tag must begin with two types"
+                );
+                ensure!(numbers.iter().all(is_number), "the offset, size and flag of a `!tbaa` tag must be integers");
+            }
+            _ => fail!("a `!tbaa` tag holds a base type, an access type and an offset"),
+        }
+        self.valid.access_tags.insert(index);
+        Ok(())
+    }
+}
