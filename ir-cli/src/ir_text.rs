@@ -7,6 +7,8 @@
 pub enum Token<'a> {
     /// `%name`: a value, a block or a type.
     Local(&'a str),
+    /// `^name`: a type, where the printer was asked to mark them.
+    MarkedType(&'a str),
     /// `@name`.
     Global(&'a str),
     /// `!12`.
@@ -25,8 +27,8 @@ impl<'a> Token<'a> {
     /// The token as it is written.
     pub fn text(self) -> &'a str {
         use Token::*;
-        let (Local(text) | Global(text) | Metadata(text) | AttributeGroup(text) | String(text) | Comment(text)
-        | Other(text)) = self;
+        let (Local(text) | MarkedType(text) | Global(text) | Metadata(text) | AttributeGroup(text) | String(text)
+        | Comment(text) | Other(text)) = self;
         text
     }
 }
@@ -39,12 +41,13 @@ pub fn tokens(mut line: &str) -> impl Iterator<Item = Token<'_>> {
         let token: Token = match bytes {
             [] => return None,
             [b'%', ..] if let length @ 1.. = name_length(&bytes[1..]) => Token::Local(&line[..=length]),
+            [b'^', ..] if let length @ 1.. = name_length(&bytes[1..]) => Token::MarkedType(&line[..=length]),
             [b'@', ..] if let length @ 1.. = name_length(&bytes[1..]) => Token::Global(&line[..=length]),
             [b'!', b'0'..=b'9', ..] => Token::Metadata(&line[..run(|byte| byte.is_ascii_digit())]),
             [b'#', b'0'..=b'9', ..] => Token::AttributeGroup(&line[..run(|byte| byte.is_ascii_digit())]),
             [b'"', ..] => Token::String(&line[..name_length(bytes)]),
             [b';', ..] => Token::Comment(line),
-            _ => Token::Other(&line[..run(|byte| !matches!(byte, b'%' | b'@' | b'!' | b'#' | b'"' | b';'))]),
+            _ => Token::Other(&line[..run(|byte| !matches!(byte, b'%' | b'^' | b'@' | b'!' | b'#' | b'"' | b';'))]),
         };
         line = &line[token.text().len()..];
         Some(token)
@@ -57,6 +60,15 @@ pub fn without_comment(line: &str) -> &str {
         Some(Token::Comment(comment)) => &line[..line.len() - comment.len()],
         _ => line,
     }
+}
+
+/// A line with marked types as it is normally printed.
+pub fn unmarked(line: &str) -> String {
+    let parts = tokens(line).flat_map(|token| match token {
+        Token::MarkedType(name) => ["%", &name[1..]],
+        other => ["", other.text()],
+    });
+    parts.collect()
 }
 
 /// The name of the block that this line of a printed function begins.

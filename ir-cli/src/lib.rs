@@ -2,6 +2,8 @@
 //!
 //! This is the only crate that touches files, terminals and exit codes.
 
+mod alignment;
+pub mod diff;
 pub mod filecheck;
 mod ir_text;
 pub mod lit;

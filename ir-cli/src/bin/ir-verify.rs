@@ -37,6 +37,6 @@ fn run(Arguments { inputs, common }: Arguments) -> Outcome {
 /// Unlike the last module, this one is freed, so that memory does not grow with the number of files.
 fn check_and_free(path: &Path, common: &CommonFlags) -> Outcome {
     let input: Input = Input::read_ir(Some(path))?;
-    common.start_threads(input.bytes().len());
+    common.allow_threads();
     LoadFlags::default().parse(&input).map(drop)
 }

@@ -16,7 +16,7 @@
 //!
 //! fn run(arguments: Arguments) -> Outcome {
 //!     let input = Input::read_ir(arguments.input.as_deref())?;
-//!     arguments.common.start_threads(input.bytes().len());
+//!     arguments.common.allow_threads();
 //!     arguments.output.write(&[input.bytes()])
 //! }
 //!

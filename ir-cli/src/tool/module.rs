@@ -25,7 +25,7 @@ impl LoadFlags {
     /// Reads, parses and verifies a module, and prints what is wrong with it. `None` and `-` mean standard input.
     pub fn load(&self, path: Option<&Path>, common: &CommonFlags) -> Outcome<Loaded> {
         let input: &Input = keep_until_exit(Input::read_ir(path)?);
-        common.start_threads(input.bytes().len());
+        common.allow_threads();
         Ok(Loaded { input, module: keep_until_exit(self.parse(input)?) })
     }
 

@@ -3,6 +3,8 @@
 mod branches;
 mod compact;
 mod split;
+mod strip;
 mod sweep;
 
+pub use strip::strip_debug_info;
 pub use sweep::Forwarding;

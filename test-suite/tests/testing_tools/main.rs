@@ -2,6 +2,8 @@
 //!
 //! FileCheck's language itself is tested by the RUN lines in `lit/ir-filecheck/`.
 
+mod diff;
+mod diff_property;
 mod filecheck;
 mod lit;
 mod update;

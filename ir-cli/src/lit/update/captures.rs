@@ -8,9 +8,9 @@
 //! lines pair up, each blank hands its name on.
 
 use foldhash::{HashMap, HashSet};
-use similar::{Algorithm, DiffTag};
 
 use super::listing::{Body, Part};
+use crate::alignment::{self, Match};
 
 const BLANK: char = '\0';
 /// The longest suffix with its colon, to which shorter ones are padded.
@@ -53,10 +53,11 @@ impl<'a> Captures<'a> {
         let new_parts: Vec<Vec<&Part>> =
             lines.map(|pieces| pieces.iter().flat_map(|line| &line.parts).collect()).collect();
         let new_shapes: Vec<String> = new_parts.iter().map(|parts| blank_new(parts)).collect();
-        let mut changes = similar::capture_diff_slices(Algorithm::Myers, &old_shapes, &new_shapes);
+        let same: Vec<Match> =
+            alignment::matches(old_shapes.iter().map(String::as_str), new_shapes.iter().map(String::as_str));
+        let replaced = alignment::gaps(&same, (old_shapes.len(), new_shapes.len())).flat_map(|(old, new)| old.zip(new));
         // Lines that are the same say more than lines that only stand in the same place.
-        changes.sort_by_key(|change| change.tag() != DiffTag::Equal);
-        for (old, new) in changes.iter().flat_map(|change| change.old_range().zip(change.new_range())) {
+        for (old, new) in same.iter().copied().chain(replaced) {
             let opcode = |shape: &str| shape.split(' ').take(3).collect::<String>();
             if opcode(&old_shapes[old]) != opcode(&new_shapes[new]) {
                 continue;
