@@ -49,6 +49,11 @@ fn pair_locals(old: Version, new: Version) -> Pairing {
     let matches: Vec<Match> = align(old, new, |local| old.definition(local), |local| new.definition(local));
     let by_shape: Vec<Match> = fill_gaps(&matches, old.keys(|_| 0), new.keys(|_| 0));
     let mut votes: Vec<Match> = by_shape.iter().flat_map(|&lines| locals_of(old, new, lines)).collect();
+    if old.item.locals.len() != new.item.locals.len() {
+        // A new value beside its like is lined up wrongly half the time, and only the uses can tell.
+        let (old_used, new_used): (Vec<bool>, Vec<bool>) = (old.used_locals(), new.used_locals());
+        votes.retain(|&(before, after)| old_used[before] == new_used[after]);
+    }
     votes.extend(namesakes(&old.item.locals, &new.item.locals).flat_map(|pair| [pair, pair]));
     // An instruction that has changed a flag or a type is still the same value to its users, unless another is.
     let (alike, mut changed): (Vec<Match>, Vec<Match>) =
@@ -107,6 +112,15 @@ impl Version<'_> {
     fn with_items(self, keys: &[u64]) -> impl Iterator<Item = u64> {
         let shapes = move |line: usize| self.item.items(line..line + 1).map(move |item| self.side.shaped[item].shape);
         keys.iter().enumerate().map(move |(line, &key)| hash_all(shapes(line).chain([key])))
+    }
+
+    /// For each local, whether a line other than its definition names it.
+    fn used_locals(self) -> Vec<bool> {
+        let mut is_used: Vec<bool> = vec![false; self.item.locals.len()];
+        for line in 0..self.item.lines.len() {
+            self.item.locals_in(line).for_each(|local| is_used[local] |= self.item.locals[local].line != line);
+        }
+        is_used
     }
 
     fn is_parameter(self, local: usize) -> bool {

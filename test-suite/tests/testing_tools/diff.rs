@@ -52,6 +52,13 @@ fn an_inserted_instruction_is_one_line_even_among_its_likes() {
 }
 
 #[test]
+fn the_uses_tell_which_of_two_equal_instructions_is_new() {
+    let old = "define i8 @f(ptr %p) {\n  %1 = load i8, ptr %p\n  ret i8 %1\n}";
+    let new = "define i8 @f(ptr %p) {\n  %1 = load i8, ptr %p\n  %2 = load i8, ptr %p\n  ret i8 %2\n}";
+    assert_eq!(changed_lines(&diff(old, new, "")), ["+  %1 = load i8, ptr %p, align 1"]);
+}
+
+#[test]
 fn a_changed_instruction_does_not_change_its_users() {
     let run = diff(OLD, &edited(&[("add nsw", "add"), ("%sum", "%0")]), "");
     assert_eq!(changed_lines(&run), ["-  %sum = add nsw i32 %a, %b", "+  %0 = add i32 %a, %b"]);
