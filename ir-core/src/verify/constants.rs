@@ -79,7 +79,7 @@ impl Checker<'_> {
         })
     }
 
-    fn expression(&mut self, ty: Type, expr: &ConstantExpr) -> Check {
+    pub fn expression(&mut self, ty: Type, expr: &ConstantExpr) -> Check {
         let is_constant_operation: bool = matches!(
             expr.op,
             Op::Add

@@ -28,7 +28,7 @@ mod metadata;
 mod operation;
 mod types;
 
-use crate::{Body, Diagnostic, Global, Module, activity, parallel};
+use crate::{Body, ConstantExpr, Diagnostic, Global, Module, Type, activity, parallel};
 use checker::Checker;
 
 /// The most errors that one run reports.
@@ -61,6 +61,20 @@ pub fn function(module: &Module, function: Global, body: &Body) -> Vec<Diagnosti
     let mut errors: Vec<Diagnostic> = Vec::new();
     Checker::new(module).global_with_body(function, body, &mut errors);
     capped(errors)
+}
+
+/// Checks constant expressions one at a time, for a reader that must know them to be well typed before it folds them.
+pub struct Expressions<'a>(Checker<'a>);
+
+impl<'a> Expressions<'a> {
+    pub fn new(module: &'a Module) -> Self {
+        Self(Checker::new(module))
+    }
+
+    /// Checks that `expr` can have the result type `ty`. The error has no location. No global is looked at.
+    pub fn check(&mut self, ty: Type, expr: &ConstantExpr) -> Result<(), Box<Diagnostic>> {
+        self.0.expression(ty, expr)
+    }
 }
 
 fn capped(mut errors: Vec<Diagnostic>) -> Vec<Diagnostic> {

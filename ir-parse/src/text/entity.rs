@@ -45,9 +45,12 @@ pub enum Deferred {
         ty: Type,
         at: u32,
     },
-    /// A global was used where only a function may be.
-    FunctionUse {
+    /// An intrinsic was used other than as a callee.
+    IntrinsicAddress(Global),
+    /// An intrinsic that has no declaration was called with this function type.
+    Undeclared {
         global: Global,
+        ty: Type,
         at: u32,
     },
     BlockAddress {

@@ -13,6 +13,7 @@ mod stages;
 mod symbols;
 mod syntax_error;
 mod target;
+mod upgrade;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]

@@ -3,8 +3,8 @@
 
 use ir_core::layout::DataLayout;
 use ir_core::{
-    AttrSet, Block, Diagnostic, EntityRef, Global, HashMap, Module, Offset, Severity, StructName, Symbol, Type,
-    parallel,
+    AttrSet, Block, Diagnostic, EntityRef, Global, HashMap, HashSet, Module, Offset, Severity, StructName, Symbol,
+    Type, parallel,
 };
 
 use super::entity::{Deferred, Entity, Setting};
@@ -13,7 +13,7 @@ use super::link::{self, Batch};
 use super::outline::{Outline, Piece, Section};
 use super::reader::{Reader, placeholder};
 use super::symbols::Symbols;
-use super::{Fault, error, gather, target};
+use super::{Fault, error, gather, target, upgrade};
 use crate::Parsed;
 
 /// The unit of a job's weight is an instruction, which is about this much text.
@@ -208,12 +208,16 @@ impl<'a> Builder<'a> {
             }
             block_numbers.push(definition.block_numbers);
         }
-        module.commit_queued();
+        link::declare_intrinsics(&mut module, block_numbers.len(), &deferred);
+        let pinned =
+            |deferred: &Deferred| if let Deferred::IntrinsicAddress(global) = *deferred { Some(global) } else { None };
+        let pinned: HashSet<Global> = deferred.iter().filter_map(pinned).collect();
         let mut found: Vec<Diagnostic> = link::settle_globals(source, &module, &symbols, &block_numbers, deferred);
         super::tidy(&mut found);
         if found.iter().any(|diagnostic| diagnostic.severity != Severity::Warning) {
             return Err(found);
         }
+        found.extend(upgrade::upgrade(&mut module, &pinned));
         Ok(Parsed { module, warnings: found })
     }
 

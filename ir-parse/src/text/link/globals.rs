@@ -1,17 +1,38 @@
 //! Checks the uses of globals against their definitions, and marks the blocks whose addresses are taken.
 
-use ir_core::{Block, Context, Diagnostic, EntityRef, Global, HashMap, Module, Symbol, Type, print};
+use ir_core::{
+    Block, Context, Diagnostic, EntityRef, Global, GlobalData, HashMap, Module, Offset, SignatureData, Symbol, Type,
+    print,
+};
 
 use crate::text::entity::Deferred;
 use crate::text::lexer::{Name, Span};
 use crate::text::symbols::Symbols;
-use crate::text::{Fallible, error, undefined};
+use crate::text::{Fallible, error, undefined, unsupported};
 
 /// What `blockaddress` constants call the block of this name. A number gets a zero byte, which no name has.
 pub fn address_label(context: &Context, name: &Name<'_>) -> Symbol {
     match name {
         Name::Number(number) => context.symbol(format!("\0{number}").as_bytes()),
         Name::Text(text) => context.symbol(text),
+    }
+}
+
+/// Declares each intrinsic that has been called without a declaration, with the type of its first call. Their ids are from
+/// `first_id` on.
+pub fn declare_intrinsics(module: &mut Module, first_id: usize, deferred: &[Deferred]) {
+    module.commit_queued();
+    for deferred in deferred {
+        if let Deferred::Undeclared { global, ty, at } = *deferred
+            && global.index() >= first_id
+            && module[global].as_function().is_none()
+        {
+            let context: &Context = &module.context;
+            let declaration =
+                GlobalData::function(context, module[global].name, context.signature(&SignatureData::new(ty)));
+            let address_space: u32 = context.data_layout().program_address_space;
+            module[global] = GlobalData { address_space, offset: Offset::new(at), ..declaration };
+        }
     }
 }
 
@@ -31,11 +52,15 @@ pub fn settle_globals(
     let mut blocks: HashMap<Global, HashMap<Name<'_>, Block>> = HashMap::default();
     let settle = |deferred: Deferred| match deferred {
         Deferred::Warning(warning) => Err(warning),
-        Deferred::AddressUse { global, ty, at } => check_address_space(module, global, ty, at),
-        Deferred::FunctionUse { global, .. } if module[global].value_type.is_function() => Ok(()),
-        Deferred::FunctionUse { at, .. } => {
-            Err(error(at, "`dso_local_equivalent` needs a function, or an alias of one"))
+        Deferred::IntrinsicAddress(_) => Ok(()),
+        Deferred::Undeclared { global, ty, .. } if module[global].value_type == ty => Ok(()),
+        Deferred::Undeclared { global, at, .. } => {
+            let message: String =
+                format!("`{}` is not declared, and is called with two types", print::global_name(module, global));
+            let note: &str = "declare it once for each type, under its full name";
+            Err(unsupported(at, message).with_label(module[global].offset, "the other call").with_note(note).into())
         }
+        Deferred::AddressUse { global, ty, at } => check_address_space(module, global, ty, at),
         Deferred::BlockAddress { function, block } => {
             let numbers: &[(u32, Block)] = &block_numbers[function.index()];
             let blocks = blocks.entry(function).or_insert_with(|| blocks_by_name(module, function, numbers));

@@ -1,6 +1,6 @@
 //! Refuses named types that contain themselves or nest too deeply, before anything recurses into them.
 
-use ir_core::{Context, Type, TypeKind};
+use ir_core::{Context, Type};
 
 use crate::limits::MAX_NESTING;
 use crate::text::lexer::Span;
@@ -46,20 +46,10 @@ fn depth(context: &Context, root: Type, depths: &mut [u32]) -> Result<u32, Type>
             }
         }
         let (ty, position, depth): (Type, usize, u32) = path[path.len() - 1];
-        next = member(context, ty, position).unwrap_or_else(|| {
+        next = context.type_operands(ty).nth(position).unwrap_or_else(|| {
             path.pop();
             ty.table_index().into_iter().for_each(|index| depths[index] = depth);
             ty
         });
-    }
-}
-
-/// The types that `ty` is directly made of, one at a time.
-fn member(context: &Context, ty: Type, position: usize) -> Option<Type> {
-    match context.type_kind(ty) {
-        TypeKind::Vector { element, .. } | TypeKind::Array { element, .. } => (position == 0).then_some(element),
-        TypeKind::Struct { fields: types, .. } | TypeKind::Target { types, .. } => types.get(position).copied(),
-        TypeKind::Function(function) => function.params.iter().chain([&function.result]).nth(position).copied(),
-        _ => None,
     }
 }

@@ -36,7 +36,7 @@ enum Statement {
     #[default]
     Other,
     Instruction(Inst),
-    /// A call of `llvm.dbg.value` or its like, which has become the last record.
+    /// A call of `llvm.dbg.value` or its like. Its record, if it has become one, is the last and has no location yet.
     DebugCall,
 }
 
@@ -241,7 +241,9 @@ impl<'a> Reader<'a> {
                 self.attachments.push(attachment);
             }
             Statement::DebugCall => {
-                if let (Some(record), true) = (self.function.records.last_mut(), is_location) {
+                if let (Some(record), true) =
+                    (self.function.records.last_mut().filter(|record| record.location.is_null()), is_location)
+                {
                     record.location = attachment.node;
                 }
             }

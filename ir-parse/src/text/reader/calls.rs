@@ -1,12 +1,13 @@
 //! `call`, `invoke` and `callbr`.
 
 use ir_core::{
-    AttrSet, Bundle, ConstantKind, Convention, Flags, Global, GlobalData, Op, Opcode, Signature, SignatureData,
-    TailKind, Type, Value,
+    AttrSet, Bundle, ConstantKind, Context, Convention, Flags, Global, Intrinsic, Op, Opcode, Signature, SignatureData,
+    Symbol, TailKind, Type, Value,
 };
 
 use super::metadata::Member;
-use super::{Meta, Operand, Operation, Reader, Typed};
+use super::{Meta, Operand, Operation, Reader, Typed, placeholder};
+use crate::text::entity::Deferred;
 use crate::text::lexer::{Literal, Name, Span};
 use crate::text::{Fallible, Fault, error, unsupported};
 
@@ -120,8 +121,11 @@ impl Reader<'_> {
     #[inline]
     pub fn finish_arguments(&mut self, forwards: bool) -> Fallible {
         let CallDraft { at, result, tail, .. } = self.call;
-        if forwards && tail != TailKind::MustTail {
-            return Err(error(at, "only a `musttail` call passes on variable arguments with `...`"));
+        if forwards != (tail == TailKind::MustTail && self.is_in_variadic_function()) {
+            return Err(error(
+                at,
+                "a `musttail` call in a variadic function ends its arguments with `...`, and no other does",
+            ));
         }
         self.call.signature.ty = if result.is_function() {
             result
@@ -194,18 +198,20 @@ impl Reader<'_> {
         let name: Name<'_> = self.name(span)?;
         match (self.symbols.globals.get(&name), &name) {
             (Some(&global), _) => Ok(global),
-            (None, Name::Text(text)) if text.starts_with(b"llvm.") => Ok(self.declare_intrinsic(text)),
+            (None, Name::Text(text)) if text.starts_with(b"llvm.") => Ok(self.declare_intrinsic(span.start, text)),
             _ => self.global(span),
         }
     }
 
-    fn declare_intrinsic(&mut self, name: &[u8]) -> Global {
-        let (context, ty) = (self.context, self.call.signature.ty);
-        let name = context.symbol(name);
-        self.module.find_or_queue(name, || GlobalData {
-            address_space: context.data_layout().program_address_space,
-            ..GlobalData::function(context, Some(name), context.signature(&SignatureData::new(ty)))
-        })
+    /// The name may lack the suffixes that stand for its types.
+    fn declare_intrinsic(&mut self, at: u32, written: &[u8]) -> Global {
+        let (context, ty): (&Context, Type) = (self.context, self.call.signature.ty);
+        let known: Option<Intrinsic> = Intrinsic::from_name(written);
+        let full_name = known.and_then(|known| Some(known.full_name(context, &known.overloads(context, ty)?)));
+        let name: Symbol = context.symbol(full_name.as_deref().unwrap_or(written));
+        let global: Global = self.module.find_or_queue(name, || placeholder(Some(name)));
+        self.deferred.push(Deferred::Undeclared { global, ty, at });
+        global
     }
 }
 

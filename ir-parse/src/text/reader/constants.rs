@@ -87,7 +87,9 @@ impl Reader<'_> {
         }
         match operand {
             Operand::Local(_) | Operand::Integer(_) => unreachable!("`typed` resolves the common operands"),
-            Operand::Global(name) => self.pointer_to(self.global(name)?, ty, at, ConstantKind::Global),
+            Operand::Global(name) => {
+                self.global(name).and_then(|global| self.pointer_to(global, ty, at, ConstantKind::Global))
+            }
             Operand::Float(span) => self.float(ty, span),
             Operand::Literal(literal) => self.literal(ty, at, literal),
             Operand::Bytes(string) => self.bytes(ty, at, string),
@@ -106,10 +108,16 @@ impl Reader<'_> {
         }
     }
 
-    /// The global that `@name` is.
-    pub fn global(&self, name: Span) -> Fallible<Global> {
-        let found: Option<&Global> = self.symbols.globals.get(&self.name(name)?);
-        found.copied().ok_or_else(|| undefined(self.source, name, "global", self.symbols.globals.keys()))
+    /// The global that `@name` is, where it is not a callee.
+    pub fn global(&mut self, span: Span) -> Fallible<Global> {
+        let name: Name<'_> = self.name(span)?;
+        let Some(&global) = self.symbols.globals.get(&name) else {
+            return Err(undefined(self.source, span, "global", self.symbols.globals.keys()));
+        };
+        if matches!(name, Name::Text(text) if text.starts_with(b"llvm.")) {
+            self.deferred.push(Deferred::IntrinsicAddress(global));
+        }
+        Ok(global)
     }
 
     /// A constant that points into `global`. The global may not have been read yet, so its address space is checked later.
@@ -194,11 +202,11 @@ impl Reader<'_> {
     /// `dso_local_equivalent @f` or `no_cfi @f`.
     pub fn wrapped_global(&mut self, wrapper: Span, name: Span) -> Fallible<Operand> {
         let global: Global = self.global(name)?;
-        if wrapper.of(self.source) == b"no_cfi" {
-            return Ok(Operand::NoCfi(global));
-        }
-        self.deferred.push(Deferred::FunctionUse { global, at: name.start });
-        Ok(Operand::DsoLocalEquivalent(global))
+        Ok(if wrapper.of(self.source) == b"no_cfi" {
+            Operand::NoCfi(global)
+        } else {
+            Operand::DsoLocalEquivalent(global)
+        })
     }
 
     pub fn inline_asm(&mut self, text: Span, constraints: Span) -> Fallible<Operand> {

@@ -1,8 +1,9 @@
 //! Global variables, aliases, ifuncs and the headers of functions.
 
 use ir_core::{
-    Align, Attachment, Attr, AttrKind, AttrSet, Comdat, Constant, Convention, DllStorage, GlobalData, GlobalKind,
-    Linkage, Offset, SanitizerOption, SignatureData, Symbol, TlsModel, Type, UnnamedAddr, Variable, Visibility,
+    Align, Attachment, Attr, AttrKind, AttrSet, Comdat, Constant, Convention, DllStorage, EntityRef, Global,
+    GlobalData, GlobalKind, Linkage, Offset, SanitizerOption, SignatureData, Symbol, TlsModel, Type, TypeKind,
+    UnnamedAddr, Variable, Visibility,
 };
 
 use super::{Meta, Operand, Reader, Typed};
@@ -45,13 +46,9 @@ impl Reader<'_> {
             return Err(error(name.start, "a global's name must be the first in its definition"));
         }
         self.global.name = name;
-        self.global.data.name = self.module[self.expected_global()].name;
+        self.global.data.name = self.module[Global::new(self.position)].name;
         self.global.data.offset = Offset::new(name.start);
         Ok(())
-    }
-
-    fn expected_global(&self) -> ir_core::Global {
-        ir_core::EntityRef::new(self.position)
     }
 
     /// A word before `global`, `constant`, `alias` or `ifunc`.
@@ -186,7 +183,7 @@ impl Reader<'_> {
 impl Reader<'_> {
     /// `at` is where the initializer is, or the type if there is none.
     pub fn variable(&mut self, keyword: Span, at: u32, ty: Type, initializer: Option<Operand>) -> Fallible {
-        if ty.is_function() || ty == Type::TOKEN {
+        if ty.is_function() || matches!(self.context.type_kind(ty), TypeKind::Primitive(_)) {
             return Err(self.misplaced_type(at, ty, "a global variable"));
         }
         let is_declaration: bool =
@@ -292,6 +289,10 @@ impl Reader<'_> {
         let signature = self.context.signature(&self.call.signature);
         let function = GlobalData::function(self.context, self.global.data.name, signature);
         (self.global.data.kind, self.global.data.value_type) = (function.kind, function.value_type);
+    }
+
+    pub(super) fn is_in_variadic_function(&self) -> bool {
+        self.context.function_parts(self.global.data.value_type).variadic
     }
 
     pub fn constant_property(&mut self, key: Span, value: Typed) -> Fallible {

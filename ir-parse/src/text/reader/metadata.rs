@@ -138,6 +138,11 @@ impl Reader<'_> {
         if !distinct {
             self.check_may_be_shared(kind_name, kind)?;
         }
+        if kind == NodeKind::CompileUnit
+            && self.field(kind, Field::Language).is_null() == self.field(kind, Field::SourceLanguageName).is_null()
+        {
+            return Err(error(kind_name.start, "a compile unit needs either `language` or `sourceLanguageName`"));
+        }
         // `opt` makes every type that has an identifier distinct, as the one definition of that type.
         let distinct: bool =
             distinct || (kind == NodeKind::CompositeType && !self.field(kind, Field::Identifier).is_null());

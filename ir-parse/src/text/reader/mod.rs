@@ -25,7 +25,7 @@ pub use globals::placeholder;
 pub use instructions::Operation;
 pub use metadata::Meta;
 
-use ir_core::{Attachment, Attr, AttrSet, Context, Diagnostic, Module, Symbol, Type, Value};
+use ir_core::{Attachment, Attr, AttrSet, Context, Diagnostic, Module, Symbol, Type, Value, print, verify};
 use smallvec::SmallVec;
 
 use super::entity::{Deferred, Entity};
@@ -69,6 +69,7 @@ pub struct Reader<'a> {
     function: body::BodyDraft,
     locals: locals::Locals<'a>,
     drafts: Drafts,
+    expressions: verify::Expressions<'a>,
 }
 
 impl<'a> Reader<'a> {
@@ -99,6 +100,7 @@ impl<'a> Reader<'a> {
             function: Default::default(),
             locals: Default::default(),
             drafts: Drafts::default(),
+            expressions: verify::Expressions::new(module),
         }
     }
 
@@ -170,7 +172,7 @@ impl<'a> Reader<'a> {
 
     /// A type as a message shows it.
     fn show(&self, ty: Type) -> String {
-        ir_core::print::ty(self.module, ty)
+        print::ty(self.module, ty)
     }
 
     fn warn(&mut self, warning: Diagnostic) {

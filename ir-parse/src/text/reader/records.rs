@@ -1,12 +1,14 @@
 //! Debug records, and the calls of `llvm.dbg.*` that older text has in their place.
 
-use ir_core::{Assignment, DebugRecord, Md, Offset, RecordKind, RecordOperand, Value};
+use ir_core::{Assignment, DebugRecord, Md, NodeKind, Offset, RecordKind, RecordOperand, Type, Value, dwarf};
 use smallvec::SmallVec;
 
 use super::metadata::Member;
 use super::{Meta, Reader, top};
 use crate::text::lexer::Span;
 use crate::text::{Fallible, error};
+
+const OP_DEREF: u64 = 0x06;
 
 impl Reader<'_> {
     /// `#dbg_value(...)` and its like, whose `count` operands are on top of the stack of members.
@@ -25,15 +27,31 @@ impl Reader<'_> {
     /// Turns the call that has been read into a record if its callee is a debug intrinsic, and says whether it is.
     pub(super) fn debug_call(&mut self, at: u32, callee: Span) -> Fallible<bool> {
         let kind: RecordKind = match callee.of(self.source) {
-            b"@llvm.dbg.value" => RecordKind::Value,
-            b"@llvm.dbg.declare" | b"@llvm.dbg.addr" => RecordKind::Declare,
+            b"@llvm.dbg.value" | b"@llvm.dbg.addr" => RecordKind::Value,
+            b"@llvm.dbg.declare" => RecordKind::Declare,
             b"@llvm.dbg.assign" => RecordKind::Assign,
             b"@llvm.dbg.label" => RecordKind::Label,
             _ => return Ok(false),
         };
-        let record: DebugRecord = self.record(at, kind, &self.call.metadata)?;
+        // `llvm.dbg.value` once had an offset as its second argument. Only an offset of zero still has a meaning.
+        if self.call.types.get(1) == Some(&Type::I64) && !self.context.is_zero(self.function.operands[1]) {
+            return Ok(true);
+        }
+        let mut record: DebugRecord = self.record(at, kind, &self.call.metadata)?;
+        if callee.of(self.source) == b"@llvm.dbg.addr" {
+            record.expression = self.dereferenced(record.expression);
+        }
         self.push_record(record);
         Ok(true)
+    }
+
+    /// An expression that also loads from the address that it computes.
+    fn dereferenced(&self, expression: Md) -> Md {
+        let mut fields: Vec<Md> = self.context.md_fields(expression).to_vec();
+        let has_fragment: bool =
+            fields.last_chunk::<3>().is_some_and(|last| last[0] == self.context.md_number(dwarf::OP_FRAGMENT));
+        fields.insert(fields.len() - if has_fragment { 3 } else { 0 }, self.context.md_number(OP_DEREF));
+        self.context.node(NodeKind::Expression, &fields)
     }
 
     fn push_record(&mut self, record: DebugRecord) {

@@ -100,16 +100,7 @@ impl Reader<'_> {
         }
     }
 
-    pub fn target_type(&mut self, at: u32, name: Span, (types, numbers): (u32, u32)) -> Fallible<Type> {
-        let required: Option<(u32, u32)> = match &*self.string(name) {
-            b"aarch64.svcount" => Some((0, 0)),
-            b"riscv.vector.tuple" => Some((1, 1)),
-            b"amdgcn.named.barrier" => Some((0, 1)),
-            _ => None,
-        };
-        if let Some((types, numbers)) = required.filter(|&counts| counts != (types, numbers)) {
-            return Err(error(at, format!("{} takes {types} types and {numbers} numbers", self.text(name))));
-        }
+    pub fn target_type(&mut self, name: Span, (types, numbers): (u32, u32)) -> Fallible<Type> {
         let (first_type, first_word): (usize, usize) = (top(&self.types, types), top(&self.words, numbers));
         let numbers = self.words[first_word..].iter().map(|&word| self.unsigned(word, "a parameter of a target type"));
         let numbers: SmallVec<[u32; 8]> = numbers.collect::<Fallible<_>>()?;
@@ -120,11 +111,11 @@ impl Reader<'_> {
     }
 
     /// The older `i8*`, whose pointee begins at `at`.
-    pub fn typed_pointer(&self, at: u32) -> Fallible<Type> {
+    pub fn typed_pointer(&self, at: u32, address_space: u32) -> Fallible<Type> {
         if self.source[at as usize..].starts_with(b"ptr") {
             return Err(error(at, "`ptr*` is not a type").with_note("write `ptr`, which points to anything").into());
         }
-        Ok(Type::PTR)
+        Ok(Type::pointer(address_space))
     }
 
     /// `ptr addrspace(1)`.
