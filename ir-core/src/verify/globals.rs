@@ -4,7 +4,7 @@ use super::checker::{Check, Checker};
 use super::types::is_value_type;
 use crate::{
     AttrKind, AttrSetData, Constant, ConstantKind, Convention, DllStorage, Function, FunctionType, Global, GlobalData,
-    GlobalKind, HashSet, Intrinsic, Linkage, Op, SignatureData, Type, TypeKind, UnnamedAddr, Variable, Visibility,
+    GlobalKind, HashSet, Linkage, Op, SignatureData, Type, TypeKind, UnnamedAddr, Variable, Visibility,
 };
 
 /// The longest chain of aliases. Real ones have two or three links.
@@ -173,7 +173,7 @@ impl Checker<'_> {
         ensure!(!has_sret || parts.result == Type::VOID, "a function with an `sret` parameter must return `void`");
         convention(signature, parts, params.clone().next())?;
         match function.intrinsic {
-            Some(intrinsic) => self.intrinsic_declaration(intrinsic, data),
+            Some(_) => self.intrinsic_declaration(data),
             None => {
                 if let Some(ty) = parts.params.iter().chain([&parts.result]).find(|&&ty| Self::is_for_intrinsics(ty)) {
                     fail!("only an intrinsic can take or return {}", self.show(*ty));
@@ -185,10 +185,8 @@ impl Checker<'_> {
         }
     }
 
-    fn intrinsic_declaration(&self, intrinsic: Intrinsic, data: &GlobalData) -> Check {
+    fn intrinsic_declaration(&self, data: &GlobalData) -> Check {
         ensure!(data.is_declaration(), "a name that begins with `llvm.` is an intrinsic's, which can't be defined");
-        let fits: bool = intrinsic == Intrinsic::Other || intrinsic.overloads(self.context, data.value_type).is_some();
-        ensure!(fits, "`llvm.{}` can't have the type {}", intrinsic.spelling(), self.show(data.value_type));
         Ok(())
     }
 }

@@ -15,10 +15,12 @@ impl BodyChecker<'_, '_> {
                 error.with_label(declaration.offset, format!("declared as {}", self.show(declaration.value_type))),
             ));
         }
-        // A declaration that does not fit has its own error, and the rules below rely on the types.
+        // As in LLVM, a declaration's type only has to fit once it is called.
         if !self.valid.intrinsics.contains(callee.as_u32() as usize) {
             if intrinsic != Intrinsic::Other && intrinsic.overloads(context, call.signature.ty).is_none() {
-                return Ok(());
+                let message =
+                    format!("`llvm.{}` can't have the type {}", intrinsic.spelling(), self.show(call.signature.ty));
+                return Err(Box::new(Diagnostic::error(message).with_label(declaration.offset, "declared here")));
             }
             self.valid.intrinsics.insert(callee.as_u32() as usize);
         }

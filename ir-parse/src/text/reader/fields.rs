@@ -90,6 +90,12 @@ impl Reader<'_> {
             (given, next) = (given | 1 << position, position + 1);
             words += if let FieldValue::Union(count) = written.value { count } else { 0 };
             let meta: Meta = self.field_value(&specs[position], written)?;
+            if meta.known() == Some(Md::NULL) && needs_value(kind, specs[position].field) {
+                return Err(error(
+                    written.at,
+                    format!("`{}` can't be null or empty here", specs[position].field.spelling()),
+                ));
+            }
             self.set_field(position, Member { at: written.at, meta })?;
         }
         if let Some((_, spec)) =
@@ -219,6 +225,17 @@ impl Reader<'_> {
         };
         self.fields.drain(top(&self.fields, count)..).map(value).collect()
     }
+}
+
+/// Whether a field must not be written as `null` or `""`.
+fn needs_value(kind: NodeKind, field: Field) -> bool {
+    use NodeKind::{CompileUnit, GlobalVariable, Label, LexicalBlock, LexicalBlockFile, LocalVariable, Location};
+    matches!(
+        (kind, field),
+        (Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label, Field::Scope)
+            | (CompileUnit, Field::File)
+            | (GlobalVariable, Field::Name)
+    )
 }
 
 #[cold]

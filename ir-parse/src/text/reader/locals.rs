@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn use_block(&mut self, name: Span) -> Fallible<Block> {
+    pub fn use_block(&mut self, name: Span) -> Fallible<Block> {
         self.use_local(name, Type::LABEL).map(Block::from_u32)
     }
 
