@@ -94,7 +94,7 @@ impl<'a> Item<'a> {
             }
             _ => (Kind::Module, text.split(" = ").next()?),
         };
-        let is_numbered: bool = name.bytes().nth(1).is_some_and(|byte| byte.is_ascii_digit());
+        let is_numbered: bool = name.as_bytes().get(1).is_some_and(u8::is_ascii_digit);
         let is_anonymous: bool = match kind {
             Kind::Module | Kind::Comdat => false,
             Kind::Type | Kind::Attributes => true,

@@ -17,12 +17,15 @@ use crate::ir_text::{self, Token};
 const LABEL_SHAPE: u64 = 0;
 
 /// An item, taken apart.
+#[derive(Default)]
 pub struct Shaped<'a> {
     /// A hash of all its lines' shapes.
     pub shape: u64,
     pub lines: Vec<Line<'a>>,
     /// A function's parameters, blocks and results, in the order of their definitions.
     pub locals: Vec<Local<'a>>,
+    /// The indices of the blocks among `locals`.
+    blocks: Vec<usize>,
     references: Vec<Reference>,
 }
 
@@ -86,9 +89,8 @@ impl<'a> Shaped<'a> {
 
     /// The name of the block that holds a line.
     pub fn block_of(&self, line: usize) -> Option<&str> {
-        let defined: &[Local] = &self.locals[..self.locals.partition_point(|local| local.line <= line)];
-        let is_block = |local: &&Local| local.line > 0 && !self.lines[local.line].text.starts_with(' ');
-        defined.iter().rfind(is_block).map(|local| local.name.as_ref())
+        let begun: &[usize] = &self.blocks[..self.blocks.partition_point(|&block| self.locals[block].line <= line)];
+        begun.last().map(|&block| self.locals[block].name.as_ref())
     }
 }
 
@@ -101,7 +103,7 @@ impl<'a> Shaper<'a> {
         let item = &self.listing.items[index];
         let numbered = item.text.lines().zip(0..).filter(|(text, _)| !text.is_empty());
         let lines = numbered.map(|(text, offset)| Line { text, offset, shape: 0, references: 0..0 });
-        let mut shaped = Shaped { shape: 0, lines: lines.collect(), locals: Vec::new(), references: Vec::new() };
+        let mut shaped = Shaped { lines: lines.collect(), ..Shaped::default() };
         self.locals.clear();
         if item.kind == Kind::Function && shaped.lines.len() > 1 {
             self.define_locals(&mut shaped);
@@ -136,6 +138,7 @@ impl<'a> Shaper<'a> {
         let label: Option<&str> = if line.text.is_empty() { Some("") } else { ir_text::block_label(line.text) };
         if let Some(label) = label {
             let block: usize = shaped.locals.partition_point(|local| local.line < index);
+            shaped.blocks.push(block);
             shaped.references.push(Reference::Local(block as u32));
             (line.text, line.shape) = (&line.text[..line.text.len().min(label.len() + 1)], LABEL_SHAPE);
         } else {

@@ -37,3 +37,30 @@ fn describe(panic: &PanicHookInfo) -> Report<'static> {
     }
     report.note("this is a bug in ir-tools: please report it with the input and the command line")
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use super::*;
+
+    /// The hook ends the process, so the test starts itself again to be the tool that panics.
+    #[test]
+    fn a_panic_on_any_thread_names_the_pass_and_exits_101() {
+        const ROLE: &str = "IR_TOOLS_TEST_PANIC";
+        if std::env::var_os(ROLE).is_some() {
+            install_hook();
+            let pass = || {
+                activity::begin("sccp", b"main");
+                panic!("broken invariant");
+            };
+            std::thread::spawn(pass).join().ok();
+            return;
+        }
+        let name = std::thread::current().name().unwrap().to_owned();
+        let run = Command::new(std::env::current_exe().unwrap()).arg(name).env(ROLE, "1").output().unwrap();
+        let message = String::from_utf8_lossy(&run.stderr);
+        assert!(message.starts_with("error: internal error in sccp, on function @main: broken invariant"), "{message}");
+        assert_eq!(run.status.code(), Some(101));
+    }
+}

@@ -88,6 +88,13 @@ fn assembly_is_checked_without_its_directives() {
 }
 
 #[test]
+fn the_output_may_come_from_a_file() {
+    for run in ["FileCheck %s < %S/out", "cp %S/out %t && ir-filecheck --input-file %t %s"] {
+        assert!(updated(&with_output(), &format!("; RUN: {run}\n{FUNCTIONS}")).contains("; CHECK-NEXT:    ret void"));
+    }
+}
+
+#[test]
 fn line_endings_are_kept() {
     let text = updated(&with_output(), &format!("; RUN: cat %S/out | FileCheck %s\n{FUNCTIONS}").replace('\n', "\r\n"));
     assert_eq!(text.matches('\n').count(), text.matches("\r\n").count());

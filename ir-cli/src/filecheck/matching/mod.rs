@@ -153,7 +153,11 @@ impl<'v> Checker<'_, 'v> {
         let mut last: Range<usize> = first;
         self.note(directive, last.clone(), Verdict::Matched);
         for earlier_matches in 1..if let Kind::Count(count) = directive.kind { count } else { 1 } {
-            last = self.require(directive, last.end..region.end, earlier_matches)?;
+            let next: Range<usize> = self.require(directive, last.end..region.end, earlier_matches)?;
+            if std::mem::replace(&mut last, next) == last {
+                // The same empty match would be found for the rest of the count.
+                break;
+            }
             self.note(directive, last.clone(), Verdict::Matched);
         }
         self.check_exclusions(gap)?;

@@ -1,6 +1,6 @@
 //! `--update`: writes a test's CHECK lines from what its tools print, function by function.
 //!
-//! The test runs once with each `| FileCheck %s` replaced by a copy to a file. [`listing`] cuts those outputs into
+//! The test runs once with each `FileCheck %s` replaced by a copy to a file. [`listing`] cuts those outputs into
 //! functions, [`captures`] turns a function's lines into patterns, and [`layout`] finds the CHECK lines that they replace.
 
 mod captures;
@@ -21,12 +21,21 @@ use crate::tool::report::describe_file_error;
 use layout::{Function, Layout};
 use listing::Body;
 
-/// A RUN line that ends in `| FileCheck %s`.
+/// A RUN line that ends in `FileCheck %s`.
 struct Run {
     line: usize,
     prefixes: Vec<String>,
     /// The functions in what it gave FileCheck, by name.
     bodies: HashMap<String, Body>,
+}
+
+/// A call of FileCheck at the end of a command.
+struct FileCheckCall<'a> {
+    /// The rest of the command, with the `|` or other operator.
+    before: &'a str,
+    /// The file that it checks, or `-`.
+    input: String,
+    prefixes: Vec<String>,
 }
 
 /// Refreshes the test file, and says whether that changed it.
@@ -47,10 +56,10 @@ fn record(test: &Test, script: &Script, shell: &Shell) -> Result<Vec<Run>, Strin
     let mut runs: Vec<Run> = Vec::new();
     let mut commands: Vec<String> = Vec::new();
     for Command { line, text } in &script.commands {
-        commands.push(match split_check(text, &test.path) {
-            Some((producer, prefixes)) => {
+        commands.push(match FileCheckCall::ending(text, &test.path) {
+            Some(FileCheckCall { before, input, prefixes }) => {
                 runs.push(Run { line: *line, prefixes, bodies: HashMap::default() });
-                format!("{producer}| cat > {}", shell::quote(&copy_of(*line).to_string_lossy()))
+                format!("{before} cat {} > {}", shell::quote(&input), shell::quote(&copy_of(*line).to_string_lossy()))
             }
             // It may check lines that are about to be replaced.
             None if text.contains("FileCheck") || text.contains("ir-filecheck") => {
@@ -73,25 +82,44 @@ fn record(test: &Test, script: &Script, shell: &Shell) -> Result<Vec<Run>, Strin
     Ok(runs)
 }
 
-/// Splits `producer | FileCheck test` into the producer and the check prefixes.
-fn split_check<'a>(command: &'a str, test: &Path) -> Option<(&'a str, Vec<String>)> {
-    let mut quoting = Quoting::default();
-    let bars = command.char_indices().filter(|&(_, character)| {
-        let is_bar: bool = character == '|' && quoting.is_bare();
-        quoting.advance(character);
-        is_bar
-    });
-    let (bar, _) = bars.last()?;
-    let words: Vec<String> = shlex::split(&command[bar + 1..])?;
-    if !matches!(words.first()?.as_str(), "FileCheck" | "ir-filecheck") || !words.iter().any(|word| test == word) {
-        return None;
+impl<'a> FileCheckCall<'a> {
+    /// The call that ends `command`, if it checks against `test`.
+    fn ending(command: &'a str, test: &Path) -> Option<FileCheckCall<'a>> {
+        let mut quoting = Quoting::default();
+        let separators = command.char_indices().filter(|&(_, character)| {
+            let is_separator: bool = matches!(character, '|' | '&' | ';') && quoting.is_bare();
+            quoting.advance(character);
+            is_separator
+        });
+        let (before, call): (&str, &str) = command.split_at(separators.last().map_or(0, |(index, _)| index + 1));
+        let words: Vec<String> = shlex::split(call)?;
+        if !matches!(words.first()?.as_str(), "FileCheck" | "ir-filecheck") || !words.iter().any(|word| test == word) {
+            return None;
+        }
+        let lists = values(&words, "check-prefixes").chain(values(&words, "check-prefix"));
+        let prefixes: Vec<String> = lists.flat_map(|list| list.split(',')).map(str::to_owned).collect();
+        let redirected: Option<&str> =
+            words.iter().enumerate().find_map(|(index, word)| match word.strip_prefix('<')? {
+                "" => words.get(index + 1).map(String::as_str),
+                file => Some(file),
+            });
+        let input: String = values(&words, "input-file").next().or(redirected).unwrap_or("-").to_owned();
+        Some(FileCheckCall {
+            before,
+            input,
+            prefixes: if prefixes.is_empty() { vec!["CHECK".into()] } else { prefixes },
+        })
     }
-    let lists = words.iter().enumerate().filter_map(|(index, word)| {
-        let rest: &str = word.trim_start_matches('-').strip_prefix("check-prefix")?.trim_start_matches("es");
-        rest.strip_prefix('=').or_else(|| words.get(index + 1).map(String::as_str))
-    });
-    let prefixes: Vec<String> = lists.flat_map(|list| list.split(',')).map(str::to_owned).collect();
-    Some((&command[..bar], if prefixes.is_empty() { vec!["CHECK".into()] } else { prefixes }))
+}
+
+/// The values that `words` give a long flag, in any of its spellings.
+fn values<'a>(words: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
+    words.iter().enumerate().filter_map(move |(index, word)| {
+        match word.strip_prefix('-')?.trim_start_matches('-').strip_prefix(flag)? {
+            "" => words.get(index + 1).map(String::as_str),
+            rest => rest.strip_prefix('='),
+        }
+    })
 }
 
 fn rewrite(source: &str, runs: &[Run]) -> Result<String, String> {
