@@ -83,6 +83,13 @@ impl Dominators {
         &self.preorder
     }
 
+    /// Where a block and those that it dominates are in [`Self::preorder`]. Empty for an unreachable block.
+    #[inline]
+    pub fn span(&self, block: Block) -> std::ops::Range<u32> {
+        let Node { first, size, .. } = self.nodes[block.index()];
+        first..first + size
+    }
+
     /// The nearest block that dominates two reachable blocks. Takes time in proportion to its distance from `first`.
     pub fn common_dominator(&self, first: Block, second: Block) -> Block {
         let mut candidates = std::iter::successors(Some(first), |&block| self.parent(block));

@@ -64,12 +64,36 @@ impl Body {
         });
     }
 
+    /// Makes a terminator, whose result must be unused, `unreachable`. [`Self::prune_cfg`] must follow.
+    pub fn make_unreachable(&mut self, terminator: Inst) {
+        self.rewrite(terminator, Op::Unreachable, Flags::NONE, &[], &[]);
+        self.set_type(terminator, Type::VOID);
+        let notes = self.notes_mut(terminator);
+        (notes.name, notes.attachments) = (crate::Name::NONE, crate::Attachments::NONE);
+    }
+
+    /// Takes one kind of attachment off an instruction.
+    pub fn drop_attachment(&mut self, context: &Context, inst: Inst, kind: KnownAttachment) {
+        let notes = self.notes_mut(inst);
+        if context.attachment(notes.attachments, kind).is_some() {
+            notes.attachments = context
+                .attachments_filtered(notes.attachments, |attachment| attachment.kind != AttachmentKind::Known(kind));
+        }
+    }
+
     /// Takes one edge from `from` out of the phis of `to`. For more than a few edges, use [`Self::prune_cfg`].
     pub fn drop_edge(&mut self, from: Block, to: Block) {
         for phi in self.phis(to).collect::<SmallVec<[Inst; 8]>>() {
             let mut dropped: bool = false;
             self.retain_pairs(phi, |_, source| source != from || std::mem::replace(&mut dropped, true));
         }
+    }
+
+    /// Gives a phi or a switch one more pair. Takes time in proportion to those that it has.
+    pub fn add_pair(&mut self, inst: Inst, value: Value, block: Block) {
+        let (values, blocks): (SmallVec<[Value; 8]>, SmallVec<[Block; 8]>) =
+            self.pairs(inst).chain([(value, block)]).unzip();
+        self.set_operands(inst, &values, &blocks);
     }
 
     /// Keeps the pairs of a phi or a switch that `keep` accepts.

@@ -8,6 +8,11 @@ use crate::scalar;
 /// Every pass, in the order that `-print-passes` lists them.
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
+    function::<scalar::BreakCriticalEdges>("break-crit-edges", "Put a block on each critical edge"),
+    function::<scalar::Mem2Reg>("mem2reg", "Turn stack slots that are loaded and stored whole into values").needs(&[Opcode::Alloca]),
+    function::<scalar::Sccp>("sccp", "Propagate constants, ranges and copies along the edges that can be taken"),
+    function::<scalar::SimplifyCfg>("simplifycfg", "Merge blocks, and simplify or remove branches").params(&["switch-to-lookup"]),
+    function::<scalar::Sroa>("sroa", "Cut stack slots into scalars, and turn those into values").needs(&[Opcode::Alloca]).params(&["modify-cfg", "preserve-cfg"]),
     function::<scalar::Dce>("dce", "Remove instructions that have no effect and no live user"),
 ];
 

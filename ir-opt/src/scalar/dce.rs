@@ -23,31 +23,42 @@ pub(crate) struct Dce {
 
 impl FunctionPass for Dce {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
-        self.count_uses(job.module, body);
-        self.unused.extend(body.insts().filter(|inst| self.use_counts[inst.index()] == 0));
+        let removed: usize = self.remove_unused(job.module, body, |_, _| true);
+        job.report.count("instructions removed", removed);
+        Changed::Instructions.when(removed > 0)
+    }
+}
+
+impl Dce {
+    /// Removes from a swept body the unused instructions that `is_eligible` accepts, and all that only they used.
+    /// Returns their number.
+    pub fn remove_unused(
+        &mut self,
+        module: &Module,
+        body: &mut Body,
+        is_eligible: impl Fn(&Body, Inst) -> bool,
+    ) -> usize {
+        self.count_uses(module, body);
+        self.unused.extend(body.insts().filter(|&inst| self.use_counts[inst.index()] == 0 && is_eligible(body, inst)));
         let mut removed: usize = 0;
         while let Some(inst) = self.unused.pop() {
-            if job.module.is_removable(body, inst) {
+            if module.is_removable(body, inst) {
                 self.release_operands(body, inst);
                 body.remove(inst);
                 removed += 1;
             }
         }
-        if removed == 0 {
-            return Changed::Nothing;
-        }
-        for &(marker, object) in &self.markers {
-            if body.is_removed(object) {
-                body.remove(marker);
+        if removed > 0 {
+            for &(marker, object) in &self.markers {
+                if body.is_removed(object) {
+                    body.remove(marker);
+                }
             }
+            body.sweep(&module.context, &mut Forwarding::default());
         }
-        body.sweep(job.context, &mut Forwarding::default());
-        job.report.count("instructions removed", removed);
-        Changed::Instructions
+        removed
     }
-}
 
-impl Dce {
     fn count_uses(&mut self, module: &Module, body: &Body) {
         self.use_counts.clear();
         self.use_counts.resize(body.inst_count(), 0);

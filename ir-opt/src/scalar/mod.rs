@@ -1,5 +1,27 @@
 //! Passes over one function.
 
+mod break_critical_edges;
 mod dce;
+mod promote;
+pub(crate) mod sccp;
+mod simplify_cfg;
 
+pub(crate) use break_critical_edges::BreakCriticalEdges;
 pub(crate) use dce::Dce;
+use ir_core::Body;
+pub(crate) use promote::{Mem2Reg, Sroa};
+pub(crate) use sccp::Sccp;
+pub(crate) use simplify_cfg::SimplifyCfg;
+
+use crate::pass::{Changed, Job};
+
+/// Removes the unreachable blocks, in which a value may even be its own operand. Free if there are none and the graph
+/// is needed anyway.
+fn remove_unreachable_blocks(body: &mut Body, job: &mut Job<'_>) -> Changed {
+    if body.layout.len() == 1 || job.cfg(body).reverse_postorder().len() == body.layout.len() {
+        return Changed::Nothing;
+    }
+    body.remove_unreachable_blocks(job.context);
+    job.invalidate(Changed::ControlFlow);
+    Changed::ControlFlow
+}

@@ -1,0 +1,9 @@
+//! Tools that passes share for making and moving code.
+
+mod emit;
+mod motion;
+mod ssa;
+
+pub(crate) use emit::{Emitter, Insertions};
+pub(crate) use motion::{prepare_merge, prepare_speculation};
+pub(crate) use ssa::SsaBuilder;

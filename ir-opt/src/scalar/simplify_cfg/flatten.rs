@@ -1,0 +1,236 @@
+//! Replaces branches around a few cheap instructions with selects, and two tests of one value with one.
+
+use ir_core::edit::Forwarding;
+use ir_core::{Block, Body, Context, EntityRef, Flags, Inst, Intrinsic, KnownAttachment, Module, Op, Type, Value};
+use smallvec::SmallVec;
+
+use super::chains::append_block;
+use super::{EdgeCounts, jump_target, unlist_empty_blocks};
+use crate::facts::range::{IntRange, tested_range};
+use crate::pass::Job;
+use crate::rewrite::{Insertions, prepare_speculation};
+
+/// The most instructions, selects included, that run in place of a branch.
+const MAX_COST: usize = 4;
+/// The most instructions of an arm, counting those that cost nothing.
+const MAX_ARM_INSTS: usize = 6;
+/// Searching the phis of a join with more edges, once for each, would take too long.
+const MAX_JOIN_EDGES: u32 = 32;
+/// A branch that is this many times more likely to go one way is predicted well.
+const PREDICTABLE_RATIO: u64 = 100;
+
+/// Returns whether anything changed, and keeps `edges` up to date.
+pub(super) fn flatten(job: &mut Job<'_>, body: &mut Body, edges: &mut EdgeCounts, forwarding: &mut Forwarding) -> bool {
+    let mut flattener = Flattener {
+        module: job.module,
+        context: job.context,
+        body,
+        edges,
+        forwarding,
+        insertions: Insertions::default(),
+    };
+    let (mut selects, mut tests): (usize, usize) = (0, 0);
+    // Inner conditionals come later in the layout, and must go first.
+    for position in (0..flattener.body.layout.len()).rev() {
+        let block: Block = flattener.body.layout[position];
+        tests += usize::from(flattener.merge_tests(block).is_some());
+        selects += usize::from(flattener.make_selects(block).is_some());
+    }
+    if selects + tests > 0 {
+        unlist_empty_blocks(flattener.body);
+    }
+    job.report.count("branches made selects", selects);
+    job.report.count("range tests merged", tests);
+    selects + tests > 0
+}
+
+struct Flattener<'a> {
+    module: &'a Module,
+    context: &'a Context,
+    body: &'a mut Body,
+    edges: &'a mut EdgeCounts,
+    forwarding: &'a mut Forwarding,
+    insertions: Insertions,
+}
+
+impl Flattener<'_> {
+    /// The conditional branch that ends a block, with its targets.
+    fn fork(&self, block: Block) -> Option<(Inst, [Block; 2])> {
+        let branch: Inst = *self.body[block].insts.last()?;
+        match (self.body[branch].op, self.body.targets(branch)) {
+            (Op::Br, &[first, second]) if first != second => Some((branch, [first, second])),
+            _ => None,
+        }
+    }
+
+    fn input(&mut self, phi: Inst, from: Block) -> Option<Value> {
+        let (value, _) = self.body.pairs(phi).find(|&(_, source)| source == from)?;
+        Some(self.forwarding.resolve(value))
+    }
+
+    fn make_selects(&mut self, head: Block) -> Option<()> {
+        let (branch, targets) = self.fork(head)?;
+        let after_arm = |arm: Block| jump_target(self.body, arm).filter(|_| self.edges.is_private(self.body, arm));
+        let (join, sources): (Block, [Block; 2]) = match targets.map(after_arm) {
+            [Some(first), Some(second)] if first == second => (first, targets),
+            [Some(first), _] if first == targets[1] => (first, [targets[0], head]),
+            [_, Some(second)] if second == targets[0] => (second, [head, targets[1]]),
+            _ => return None,
+        };
+        let arms = || sources.into_iter().filter(|&source| source != head);
+        let mut cost: usize = arms().map(|arm| self.arm_cost(arm)).sum::<Option<usize>>()?;
+        if self.edges.0[join.index()] > MAX_JOIN_EDGES || (self.is_predictable(branch) && cost > 0) {
+            return None;
+        }
+        let condition: Value = self.forwarding.resolve(self.body.operands(branch)[0]);
+        let mut choices: SmallVec<[(Inst, [Value; 2]); 4]> = SmallVec::new();
+        for phi in self.body.phis(join).collect::<SmallVec<[Inst; 8]>>() {
+            let values: [Value; 2] = [self.input(phi, sources[0])?, self.input(phi, sources[1])?];
+            if values[0] != values[1] {
+                cost += self.select_cost(condition, phi, join, values)?;
+            }
+            choices.push((phi, values));
+        }
+        (cost <= MAX_COST).then_some(())?;
+
+        self.body[head].insts.pop();
+        arms().for_each(|arm| self.hoist(arm, head));
+        for (phi, values) in choices {
+            let chosen: Value =
+                if values[0] == values[1] { values[0] } else { self.select(head, branch, phi, condition, values) };
+            self.body.retain_pairs(phi, |_, from| from != sources[1]);
+            let index: usize = self.body.targets(phi).iter().position(|&from| from == sources[0])?;
+            (self.body.operands_mut(phi)[index], self.body.targets_mut(phi)[index]) = (chosen, head);
+        }
+        self.body[head].insts.push(branch);
+        self.body.make_jump(self.context, branch, join);
+        self.edges.0[join.index()] -= 1;
+        self.absorb_small_join(head, join);
+        Some(())
+    }
+
+    /// What it costs to run a block, apart from its jump, whether needed or not.
+    fn arm_cost(&self, arm: Block) -> Option<usize> {
+        let body: &Body = self.body;
+        let insts = body[arm].insts.split_last()?.1.iter().filter(|&&inst| !body.is_removed(inst));
+        let cost = |(index, &inst): (usize, &Inst)| {
+            (index < MAX_ARM_INSTS && self.module.is_speculatable(body, inst) && fits_register(body[inst].ty))
+                .then_some(())?;
+            match body[inst].op {
+                Op::Trunc | Op::PtrToInt | Op::IntToPtr | Op::Freeze => Some(0),
+                Op::UDiv | Op::SDiv | Op::URem | Op::SRem => None,
+                Op::Mul | Op::FCmp(_) | Op::FpToSi => Some(2),
+                Op::FpToUi => None,
+                Op::Call(..) => {
+                    use Intrinsic::*;
+                    matches!(self.module.called_intrinsic(body, inst)?, SMin | SMax | UMin | UMax | Abs | FShl | BSwap)
+                        .then_some(2)
+                }
+                _ => Some(1),
+            }
+        };
+        insts.enumerate().map(cost).sum()
+    }
+
+    fn select_cost(&mut self, condition: Value, phi: Inst, join: Block, values: [Value; 2]) -> Option<usize> {
+        let ty: Type = self.body[phi].ty;
+        if ty == Type::FLOAT || ty == Type::DOUBLE {
+            // Only a minimum or maximum of floats is one instruction.
+            let compare: Inst = condition.as_inst().filter(|&inst| matches!(self.body[inst].op, Op::FCmp(_)))?;
+            self.forwarding.resolve_operands(self.body, compare);
+            return values.iter().all(|value| self.body.operands(compare).contains(value)).then_some(1);
+        }
+        // A branch on the phi is better threaded: a constant input then skips it.
+        let tested: Option<Value> = self.body.operands(self.body.terminator(join)).first().copied();
+        let is_tested: bool = self.fork(join).is_some() && tested == Some(phi.into());
+        (fits_register(ty) && !(is_tested && values.iter().any(|value| value.is_constant()))).then_some(1)
+    }
+
+    fn is_predictable(&self, branch: Inst) -> bool {
+        let Some(node) = self.context.attachment(self.body.notes(branch).attachments, KnownAttachment::Prof) else {
+            return false;
+        };
+        let weights = self.context.md_fields(node).iter().filter_map(|&field| self.context.md_unsigned(field));
+        weights.clone().min().zip(weights.max()).is_some_and(|(least, most)| most / PREDICTABLE_RATIO > least)
+    }
+
+    /// Empties `arm` into the end of `head`, without its terminator.
+    fn hoist(&mut self, arm: Block, head: Block) {
+        let mut insts: Vec<Inst> = std::mem::take(&mut self.body[arm].insts);
+        insts.pop();
+        for &inst in &insts {
+            prepare_speculation(self.context, self.body, inst);
+            self.body.take_records(inst);
+        }
+        self.body[head].insts.append(&mut insts);
+    }
+
+    fn select(&mut self, head: Block, branch: Inst, phi: Inst, condition: Value, [first, second]: [Value; 2]) -> Value {
+        let select: Inst =
+            self.body.create_like(branch, Op::Select, self.body[phi].ty, Flags::NONE, &[condition, first, second], &[]);
+        self.body.notes_mut(select).name = self.body.notes(phi).name;
+        self.body[head].insts.push(select);
+        select.into()
+    }
+
+    /// Merges a join that may now be the rest of an outer arm. Other chains are left to the next round.
+    fn absorb_small_join(&mut self, head: Block, join: Block) {
+        let Some(next) = jump_target(self.body, join) else { return };
+        let is_small: bool =
+            self.body[join].insts.len() <= MAX_ARM_INSTS && self.edges.0[next.index()] <= MAX_JOIN_EDGES;
+        if is_small && join != head && self.edges.is_private(self.body, join) {
+            append_block(self.body, head, join, self.forwarding);
+            self.body.rename_predecessor(next, join, head);
+        }
+    }
+
+    /// `if (x < a) goto out; if (x > b) goto out;  =>  if (x - a > b - a) goto out;`
+    fn merge_tests(&mut self, head: Block) -> Option<()> {
+        let (branch, targets) = self.fork(head)?;
+        let is_lone_test = |block: Block| {
+            self.edges.is_private(self.body, block) && self.body[block].insts.len() == 2 && block != head
+        };
+        let (side, inner_branch, inner_targets) =
+            (0..2).filter(|&side| is_lone_test(targets[side])).find_map(|side| {
+                let (inner_branch, inner_targets) = self.fork(targets[side])?;
+                inner_targets.contains(&targets[1 - side]).then_some((side, inner_branch, inner_targets))
+            })?;
+        let (inner, shared): (Block, Block) = (targets[side], targets[1 - side]);
+        let onward: Block = inner_targets[usize::from(inner_targets[0] == shared)];
+        let (subject, first) = self.range_towards(branch, shared)?;
+        let (inner_subject, second) = self.range_towards(inner_branch, shared)?;
+        let range: IntRange = first.exact_union(second).filter(|_| subject == inner_subject)?;
+        let is_own_compare: bool = self.body.operands(inner_branch)[0] == self.body[inner].insts[0].into();
+        if !is_own_compare || self.edges.0[shared.index()].max(self.edges.0[onward.index()]) > MAX_JOIN_EDGES {
+            return None;
+        }
+        for phi in self.body.phis(shared).collect::<SmallVec<[Inst; 8]>>() {
+            (self.input(phi, head) == self.input(phi, inner)).then_some(())?;
+        }
+
+        self.body[head].insts.pop();
+        self.hoist(inner, head);
+        let condition: Value = self.insertions.at(self.module, self.body, branch).test_range(subject, range);
+        self.body[head].insts.extend(self.insertions.take().chain([branch]));
+        self.body.set_operands(branch, &[condition], &[shared, onward]);
+        self.body.drop_attachment(self.context, branch, KnownAttachment::Prof);
+        self.body.drop_edge(inner, shared);
+        self.body.rename_predecessor(onward, inner, head);
+        self.edges.0[shared.index()] -= 1;
+        Some(())
+    }
+
+    /// The value that a branch tests, and the range for which it goes to `target`.
+    fn range_towards(&mut self, branch: Inst, target: Block) -> Option<(Value, IntRange)> {
+        let condition: Value = self.forwarding.resolve(self.body.operands(branch)[0]);
+        let (subject, range) = tested_range(self.context, self.body, condition)?;
+        Some((
+            self.forwarding.resolve(subject),
+            if self.body.targets(branch)[0] == target { range } else { range.complement()? },
+        ))
+    }
+}
+
+fn fits_register(ty: Type) -> bool {
+    ty.is_ptr() || ty.int_bits().is_some_and(|bits| bits <= 64)
+}
