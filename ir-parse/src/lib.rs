@@ -14,6 +14,7 @@
 //! assert_eq!(errors[0].offset, Some(59));
 //! ```
 
+pub mod binary;
 pub mod limits;
 mod text;
 
@@ -26,7 +27,11 @@ pub struct Parsed {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// Reads a module. Offsets in the module and in diagnostics count from the start of `bytes`.
+/// Reads a module in either form. Offsets in the module and in diagnostics count from the start of `bytes`.
 pub fn parse(bytes: &[u8]) -> Result<Parsed, Vec<Diagnostic>> {
-    text::parse(bytes)
+    if !binary::is_binary(bytes) {
+        return text::parse(bytes);
+    }
+    let module: Module = binary::File::open(bytes).and_then(binary::File::into_module).map_err(|error| vec![error])?;
+    Ok(Parsed { module, warnings: Vec::new() })
 }

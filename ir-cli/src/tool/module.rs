@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use ir_core::{Module, print, verify};
-use ir_parse::Parsed;
+use ir_parse::{Parsed, binary};
 
-use super::{CommonFlags, Exit, Input, Outcome, OutputFlag, fail, keep_until_exit};
+use super::{CommonFlags, Input, Outcome, OutputFlag, keep_until_exit};
 
 /// A module and the input that its offsets point into. Both live until the process ends.
 pub struct Loaded {
@@ -57,7 +57,7 @@ impl ModuleOutput {
     /// Writes a module in the form that was asked for.
     pub fn write(&self, module: &Module) -> Outcome {
         if self.binary || (!self.text && self.file.has_extension("irb")) {
-            return Err(fail(Exit::Unsupported, "the binary form can't be written"));
+            return self.file.write_binary(keep_until_exit(binary::write(module)));
         }
         self.file.write(keep_until_exit(print::module(module)))
     }

@@ -67,6 +67,12 @@ impl Body {
         self.pool.reserve(2 * insts);
     }
 
+    /// Makes room for `blocks` more blocks.
+    pub fn reserve_blocks(&mut self, blocks: usize) {
+        self.blocks.reserve(blocks);
+        self.layout.reserve(blocks);
+    }
+
     pub fn param(&self, index: usize) -> Inst {
         debug_assert!(index < self.param_count as usize);
         Inst::new(index)

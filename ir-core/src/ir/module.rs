@@ -151,6 +151,11 @@ impl Module {
         sorted.into_iter()
     }
 
+    /// Makes the order of the text the module order, so that it does not matter how the source mixed the kinds.
+    pub fn sort_globals(&mut self) {
+        self.order = self.globals_by_kind().collect();
+    }
+
     /// The module order, for rearranging.
     pub fn globals_mut(&mut self) -> &mut [Global] {
         &mut self.order
@@ -206,7 +211,9 @@ impl Module {
         while !functions.is_empty() {
             let mut weight: usize = 0;
             let last: Option<usize> = functions.iter().position(|&function| {
-                weight += 2 + self.body(function).inst_count();
+                let body = self.body(function);
+                // Garbage is not counted, so that equal modules are split alike.
+                weight += 2 + body.layout.iter().map(|&block| body[block].insts.len()).sum::<usize>();
                 weight >= BATCH_WEIGHT
             });
             let (batch, rest) = functions.split_at(last.map_or(functions.len(), |last| last + 1));

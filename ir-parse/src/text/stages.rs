@@ -218,6 +218,7 @@ impl<'a> Builder<'a> {
             return Err(found);
         }
         found.extend(upgrade::upgrade(&mut module, &pinned));
+        module.sort_globals();
         Ok(Parsed { module, warnings: found })
     }
 
