@@ -7,4 +7,5 @@ pub mod diff;
 pub mod filecheck;
 mod ir_text;
 pub mod lit;
+pub mod opt;
 pub mod tool;

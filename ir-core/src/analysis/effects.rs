@@ -4,8 +4,8 @@
 //! definition the linker picks, so linkage plays no part here.
 
 use crate::{
-    AttrKind, AttrSetData, Body, Constant, ConstantKind, Inst, Intrinsic, MemoryAccess, MemoryEffects, Module, Op,
-    Properties, SignatureData, Value,
+    AttrKind, AttrSetData, Body, Constant, ConstantKind, Global, Inst, Intrinsic, MemoryAccess, MemoryEffects, Module,
+    Op, Properties, SignatureData, Value,
 };
 
 /// The attributes of a call site together with those of the function that it names.
@@ -80,6 +80,22 @@ impl Module {
         let site: &SignatureData = self.context.signature_data(body[inst].op.signature()?);
         let callee = self.direct_callee(body, inst).map(|callee| self.function(callee).signature);
         Some(CallAttrs { module: self, site, callee: callee.map(|signature| self.context.signature_data(signature)) })
+    }
+
+    /// The attributes that `call` would have if it called `function`.
+    pub fn call_attrs_for(&self, body: &Body, call: Inst, function: Global) -> CallAttrs<'_> {
+        let site: &SignatureData = self.context.signature_data(body[call].op.signature().expect("it is a call"));
+        CallAttrs { module: self, site, callee: Some(self.context.signature_data(self.function(function).signature)) }
+    }
+
+    /// The `alloca` whose lifetime `inst` starts or ends.
+    #[inline]
+    pub fn marked_object(&self, body: &Body, inst: Inst) -> Option<Inst> {
+        if !matches!(self.called_intrinsic(body, inst)?, Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) {
+            return None;
+        }
+        let object: Inst = body.arguments(&self.context, inst).last()?.as_inst()?;
+        (matches!(body[object].op, Op::Alloca(..)) && !body[inst].op.is_terminator()).then_some(object)
     }
 
     /// Whether the instruction may read memory. A volatile or ordered store counts, since it orders other accesses.

@@ -6,6 +6,7 @@ mod effects;
 mod grouped;
 mod loops;
 mod uses;
+mod weights;
 
 pub use cfg::Cfg;
 pub use dominators::Dominators;

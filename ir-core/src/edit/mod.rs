@@ -6,5 +6,5 @@ mod split;
 mod strip;
 mod sweep;
 
-pub use strip::strip_debug_info;
+pub use strip::{relocate_loop, strip_debug_info};
 pub use sweep::Forwarding;

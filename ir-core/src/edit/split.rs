@@ -2,6 +2,7 @@
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
+use smallvec::SmallVec;
 
 use crate::analysis::Grouped;
 use crate::{Block, Body, Flags, Inst, Name, Op, Properties, Type};
@@ -130,6 +131,22 @@ impl Body {
             let phi: Inst = self[block].insts[index];
             self.targets_mut(phi).iter_mut().filter(|from| **from == old).for_each(|from| *from = new);
         }
+    }
+
+    /// As [`Self::create_like`], for a call of an intrinsic, which is declared if need be.
+    pub fn create_intrinsic_call(
+        &mut self,
+        module: &crate::Module,
+        origin: Inst,
+        intrinsic: crate::Intrinsic,
+        result: Type,
+        arguments: &[crate::Value],
+    ) -> Inst {
+        let types: SmallVec<[Type; 4]> = arguments.iter().map(|&it| self.value_type(&module.context, it)).collect();
+        let (callee, signature) = module.declare_intrinsic(intrinsic, result, &types);
+        let mut operands: SmallVec<[crate::Value; 8]> = arguments.into();
+        operands.push(module.address_of(callee).into());
+        self.create_like(origin, Op::Call(signature, crate::TailKind::None), result, Flags::NONE, &operands, &[])
     }
 
     /// As [`Self::create`], for an instruction that has the source position and debug location of `origin`.

@@ -5,6 +5,10 @@ use crate::{
     NodeKind, parallel,
 };
 
+/// How deeply and widely the properties of a loop are searched for locations.
+const MAX_PROPERTY_DEPTH: usize = 4;
+const MAX_PROPERTY_LENGTH: usize = 16;
+
 /// Removes locations, debug records, compile units and every attachment that is debug info.
 pub fn strip_debug_info(module: &mut Module) {
     let context: &Context = &module.context;
@@ -36,7 +40,7 @@ fn without_debug_info(context: &Context, attachments: Attachments, loops: &mut H
     let kept = context.attachment_list(attachments).iter().filter_map(|&Attachment { kind, node }| {
         let node: Md = match kind {
             AttachmentKind::Known(KnownAttachment::Loop) => {
-                (*loops.entry(node).or_insert_with(|| loop_without_locations(context, node)))?
+                (*loops.entry(node).or_insert_with(|| relocate_loop(context, node, |_| Md::NULL)))?
             }
             // This one says which field a BPF program reads.
             AttachmentKind::Known(KnownAttachment::PreserveAccessIndex) => node,
@@ -48,18 +52,31 @@ fn without_debug_info(context: &Context, attachments: Attachments, loops: &mut H
     context.attachments(&kept.collect::<Vec<Attachment>>())
 }
 
-/// A loop's node less the locations of its start and end, or `None` if they were all that it said.
-fn loop_without_locations(context: &Context, node: Md) -> Option<Md> {
-    let members: &[Md] = context.md_fields(node).get(1..).unwrap_or_default();
-    let properties: Vec<Md> = members.iter().copied().filter(|&member| !is_debug_info(context, member)).collect();
-    if properties.len() == members.len() {
-        return Some(node);
+/// The `!llvm.loop` node `id` with other locations, of which the null ones are left out. `None` if nothing is left.
+pub fn relocate_loop(context: &Context, id: Md, mut relocate: impl FnMut(Md) -> Md) -> Option<Md> {
+    let properties: &[Md] = context.md_fields(id).get(1..).unwrap_or_default();
+    if !properties.iter().any(|&property| holds_debug_info(context, property, 0)) {
+        return Some(id);
     }
-    (!properties.is_empty()).then(|| {
-        let new: Md = context.reserve_node();
-        let fields: Box<[Md]> = [new].into_iter().chain(properties).collect();
-        context.define_node(new, Node { kind: NodeKind::Tuple, distinct: true, fields });
-        new
+    let copy: Md = context.reserve_node();
+    let mut fields: Vec<Md> = vec![copy];
+    fields.extend(properties.iter().filter_map(|&property| match context.node_kind(property) {
+        Some(NodeKind::Location) => Some(relocate(property)).filter(|location| !location.is_null()),
+        // A property is only a hint, so one with locations inside can be dropped.
+        _ => (!holds_debug_info(context, property, 0)).then_some(property),
+    }));
+    let is_empty: bool = fields.len() == 1;
+    context.define_node(copy, Node { kind: NodeKind::Tuple, distinct: true, fields: fields.into() });
+    (!is_empty).then_some(copy)
+}
+
+fn holds_debug_info(context: &Context, md: Md, depth: usize) -> bool {
+    context.as_node(md).is_some_and(|node| match node.kind {
+        NodeKind::Tuple if depth < MAX_PROPERTY_DEPTH => {
+            let mut inner = node.fields.iter().take(MAX_PROPERTY_LENGTH).filter(|&&field| field != md);
+            inner.any(|&field| holds_debug_info(context, field, depth + 1))
+        }
+        kind => kind != NodeKind::Tuple,
     })
 }
 

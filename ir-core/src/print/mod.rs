@@ -97,13 +97,13 @@ pub fn function(module: &Module, function: Global, body: &Body) -> Vec<u8> {
     Revisions::default().print(module, function, body)
 }
 
-/// Prints one function before and after passes, so that what was there before keeps its number.
+/// Prints functions before and after passes, so that what was there before keeps its number.
 ///
 /// The first text is that of [`function`]. In a later one, the unnamed values need not be numbered in order.
 #[derive(Default)]
 pub struct Revisions {
     slots: Option<Slots>,
-    numbers: KeptNumbers,
+    numbers: crate::HashMap<Global, KeptNumbers>,
 }
 
 impl Revisions {
@@ -112,7 +112,7 @@ impl Revisions {
         let slots: &mut Slots = self.slots.get_or_insert_with(|| Slots::outside_functions(module));
         slots.add_function(module, function, body);
         let mut writer = Writer::new(module, slots);
-        writer.locals.name_keeping_numbers(body, &mut self.numbers);
+        writer.locals.name_keeping_numbers(body, self.numbers.entry(function).or_default());
         writer.definition(function, body);
         writer.out
     }

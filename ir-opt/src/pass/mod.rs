@@ -9,10 +9,10 @@ mod table;
 use std::rc::Rc;
 
 use ir_core::analysis::{Cfg, Dominators, Loops, Positions, Users};
-use ir_core::{Body, Context, Global, Module};
+use ir_core::{AttrSetData, Body, Context, Global, Module};
 
 pub(crate) use analyses::Analyses;
-pub use report::{Remark, RemarkKind, Report};
+pub use report::{Remark, RemarkKind, Report, display_name};
 pub use table::{PASSES, Pass, PassKind};
 
 /// A pass over one function. Each thread makes one and runs it on many functions, so its fields are scratch that
@@ -87,6 +87,8 @@ pub struct Job<'a> {
     pub module: &'a Module,
     pub context: &'a Context,
     pub function: Global,
+    /// The function's attributes. Unlike the module's copy, these include what inlining has changed.
+    pub attrs: &'a AttrSetData,
     pub params: &'a Params,
     pub report: &'a mut Report,
     pub(crate) analyses: &'a mut Analyses,

@@ -3,17 +3,29 @@
 use ir_core::{Opcode, OpcodeSet};
 
 use super::{FunctionPass, ModulePass};
-use crate::scalar;
+use crate::interprocedural::inline::Policy;
+use crate::{dump, interprocedural, scalar};
 
 /// Every pass, in the order that `-print-passes` lists them.
 #[rustfmt::skip]
 pub static PASSES: &[Pass] = &[
-    function::<scalar::BreakCriticalEdges>("break-crit-edges", "Put a block on each critical edge"),
-    function::<scalar::Mem2Reg>("mem2reg", "Turn stack slots that are loaded and stored whole into values").needs(&[Opcode::Alloca]),
-    function::<scalar::Sccp>("sccp", "Propagate constants, ranges and copies along the edges that can be taken"),
-    function::<scalar::SimplifyCfg>("simplifycfg", "Merge blocks, and simplify or remove branches").params(&["switch-to-lookup"]),
-    function::<scalar::Sroa>("sroa", "Cut stack slots into scalars, and turn those into values").needs(&[Opcode::Alloca]).params(&["modify-cfg", "preserve-cfg"]),
-    function::<scalar::Dce>("dce", "Remove instructions that have no effect and no live user"),
+    function::<scalar::BreakCriticalEdges>("break-crit-edges", "Put a block on each critical edge").class("BreakCriticalEdgesPass"),
+    function::<scalar::Mem2Reg>("mem2reg", "Turn stack slots that are loaded and stored whole into values").needs(&[Opcode::Alloca]).class("PromotePass"),
+    function::<scalar::Sccp>("sccp", "Propagate constants, ranges and copies along the edges that can be taken").class("SCCPPass"),
+    function::<scalar::SimplifyCfg>("simplifycfg", "Merge blocks, and simplify or remove branches").params(&["switch-to-lookup"]).class("SimplifyCFGPass"),
+    function::<scalar::Sroa>("sroa", "Cut stack slots into scalars, and turn those into values").needs(&[Opcode::Alloca]).params(&["modify-cfg", "preserve-cfg"]).class("SROAPass"),
+    function::<scalar::Dce>("dce", "Remove instructions that have no effect and no user").class("DCEPass"),
+
+    row("inline", PassKind::Inliner(Policy::Profitable), "Replace calls by the callee's code or value, callees first").params(&["threshold=", "only-mandatory"]).class("InlinerPass"),
+    row("always-inline", PassKind::Inliner(Policy::Mandatory), "Inline the calls that are marked alwaysinline").class("AlwaysInlinerPass").required(),
+    module("globaldce", interprocedural::globaldce::run, "Delete the functions and variables that nothing can reach").class("GlobalDCEPass"),
+    module("strip-debug", interprocedural::strip_debug, "Remove all debug info").required(),
+
+    row("verify", PassKind::Verify, "Stop if the IR is invalid").required(),
+    function::<dump::PrintDominators>("print<domtree>", "Print the dominator tree").class("DominatorTreePrinterPass").required(),
+    function::<dump::PrintLoops>("print<loops>", "Print the loops").class("LoopPrinterPass").required(),
+    function::<dump::PrintLiveness>("print<liveness>", "Print the values that are live into and out of each block").class("LivenessPrinterPass").required(),
+    function::<dump::DotCfg>("dot-cfg", "Print the control-flow graph for Graphviz").class("CFGPrinterPass").required(),
 ];
 
 /// One row of the table.
@@ -27,6 +39,9 @@ pub struct Pass {
     pub params: &'static [&'static str],
     /// A body that holds none of these is skipped.
     pub(crate) needs: Option<OpcodeSet>,
+    /// It runs on `optnone` functions too, and bisection does not count it.
+    pub(crate) is_required: bool,
+    class: Option<&'static str>,
 }
 
 /// What a pass runs on, and its code.
@@ -35,14 +50,22 @@ pub enum PassKind {
     Module(ModulePass),
     /// Makes one thread's instance.
     Function(fn() -> Box<dyn FunctionPass>),
+    /// Runs on each function, callees first.
+    Inliner(Policy),
+    /// Checks the whole module.
+    Verify,
+}
+
+const fn row(name: &'static str, kind: PassKind, summary: &'static str) -> Pass {
+    Pass { name, summary, kind, params: &[], needs: None, is_required: false, class: None }
 }
 
 const fn module(name: &'static str, run: ModulePass, summary: &'static str) -> Pass {
-    Pass { name, summary, kind: PassKind::Module(run), params: &[], needs: None }
+    row(name, PassKind::Module(run), summary)
 }
 
 const fn function<P: FunctionPass + Default + 'static>(name: &'static str, summary: &'static str) -> Pass {
-    Pass { name, summary, kind: PassKind::Function(|| Box::<P>::default()), params: &[], needs: None }
+    row(name, PassKind::Function(|| Box::<P>::default()), summary)
 }
 
 impl Pass {
@@ -54,5 +77,25 @@ impl Pass {
     /// Names the parameters that the pass accepts.
     const fn params(self, params: &'static [&'static str]) -> Self {
         Self { params, ..self }
+    }
+
+    /// Gives the name in LLVM's banners, where that does not follow from the pass's own.
+    const fn class(self, class: &'static str) -> Self {
+        Self { class: Some(class), ..self }
+    }
+
+    const fn required(self) -> Self {
+        Self { is_required: true, ..self }
+    }
+
+    /// What the banners of dumps call it, such as `LoopRotatePass` for `loop-rotate`.
+    pub(crate) fn class_name(&self) -> String {
+        let capitalized = |word: &str| word[..1].to_uppercase() + &word[1..];
+        self.class.map_or_else(|| self.name.split('-').map(capitalized).collect::<String>() + "Pass", String::from)
+    }
+
+    /// Whether the function passes that follow it run interleaved with it.
+    pub(crate) fn may_lead_function_passes(&self) -> bool {
+        matches!(self.kind, PassKind::Function(_) | PassKind::Inliner(Policy::Profitable))
     }
 }

@@ -8,7 +8,7 @@
 //! Counts uses, then removes from a worklist. A cycle of phis keeps itself alive here; `adce` removes it. Linear time.
 
 use ir_core::edit::Forwarding;
-use ir_core::{Body, EntityRef, Inst, Intrinsic, Module, Op, Value};
+use ir_core::{Body, EntityRef, Inst, Module, Value};
 
 use crate::pass::{Changed, FunctionPass, Job};
 
@@ -63,7 +63,7 @@ impl Dce {
         self.use_counts.clear();
         self.use_counts.resize(body.inst_count(), 0);
         self.markers.clear();
-        body.insts().for_each(|inst| match marked_object(module, body, inst) {
+        body.insts().for_each(|inst| match module.marked_object(body, inst) {
             Some(object) => self.markers.push((inst, object)),
             None => used_insts(body, inst).for_each(|used| self.use_counts[used.index()] += 1),
         });
@@ -81,13 +81,4 @@ impl Dce {
 
 fn used_insts(body: &Body, inst: Inst) -> impl Iterator<Item = Inst> {
     body.operands(inst).iter().copied().filter_map(Value::as_inst)
-}
-
-/// The `alloca` whose lifetime `inst` starts or ends.
-pub(crate) fn marked_object(module: &Module, body: &Body, inst: Inst) -> Option<Inst> {
-    if !matches!(module.called_intrinsic(body, inst)?, Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) {
-        return None;
-    }
-    let object: Inst = body.arguments(&module.context, inst).last()?.as_inst()?;
-    (matches!(body[object].op, Op::Alloca(..)) && !body[inst].op.is_terminator()).then_some(object)
 }

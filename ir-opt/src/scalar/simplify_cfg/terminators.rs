@@ -7,7 +7,6 @@ use smallvec::SmallVec;
 use super::jump_target;
 use crate::facts::range::{IntRange, range_bits};
 use crate::rewrite::{Emitter, Insertions};
-use crate::scalar::dce::marked_object;
 
 /// Returns whether anything changed. It leaves no unreachable blocks.
 pub(super) fn simplify(
@@ -96,7 +95,7 @@ fn only_resumes(module: &Module, body: &Body, handler: Block, forwarding: &mut F
     let work = |block: Block| {
         let insts = body[block].insts.iter().copied();
         insts.filter(|&inst| {
-            !matches!(body[inst].op, Op::Phi | Op::Removed) && marked_object(module, body, inst).is_none()
+            !matches!(body[inst].op, Op::Phi | Op::Removed) && module.marked_object(body, inst).is_none()
         })
     };
     let mut own = work(handler);

@@ -1,0 +1,75 @@
+//! Global dead code elimination: deletes the functions, variables and aliases that nothing can reach.
+//!
+//! ```text
+//! define internal void @unused() { ... }      =>
+//! define void @main() { ... }                         define void @main() { ... }
+//! ```
+//!
+//! Marks from the definitions that other modules can see. `llvm.used` and the constructor lists are among those, since
+//! their linkage is `appending`. A comdat lives or dies whole. Linear time.
+
+use ir_core::{Constant, Context, EntityRef, Global, HashMap, Module, Symbol, Value, fold};
+
+use super::References;
+use crate::pass::{Changed, ModuleJob};
+
+pub(crate) fn run(module: &mut Module, job: &mut ModuleJob<'_>) -> Changed {
+    let deleted: usize = delete_unused(module, |module, global| {
+        module[global].is_declaration() || module[global].linkage.is_discardable()
+    });
+    job.report.count("globals deleted", deleted);
+    Changed::ControlFlow.when(deleted > 0)
+}
+
+/// Deletes the globals that `may_go` accepts and that no other one reaches, and returns how many there were.
+pub(crate) fn delete_unused(module: &mut Module, may_go: impl Fn(&Module, Global) -> bool) -> usize {
+    module.commit_queued();
+    let live: Vec<bool> = reached(module, module.globals().iter().copied().filter(|&it| !may_go(module, it)).collect());
+    let before: usize = module.globals().len();
+    module.retain_globals(|global| live[global.index()]);
+    let deleted: usize = before - module.globals().len();
+    if deleted > 0 {
+        forget_deleted_in_records(module);
+    }
+    deleted
+}
+
+/// Whether each global, by its index, is one of `pending` or reached from one.
+fn reached(module: &Module, mut pending: Vec<Global>) -> Vec<bool> {
+    let references = References::new(module);
+    let mut comdats: HashMap<Symbol, Vec<Global>> = HashMap::default();
+    for &global in module.globals() {
+        if let Some(comdat) = module[global].comdat {
+            comdats.entry(comdat.name).or_default().push(global);
+        }
+    }
+    let mut live: Vec<bool> = vec![false; module.global_count()];
+    while let Some(global) = pending.pop() {
+        if !std::mem::replace(&mut live[global.index()], true) {
+            pending.extend(references.targets(global).filter(|target| !live[target.index()]));
+            pending.extend(module[global].comdat.and_then(|comdat| comdats.remove(&comdat.name)).unwrap_or_default());
+        }
+    }
+    live
+}
+
+/// Gives poison to the debug records that hold the address of a deleted global.
+fn forget_deleted_in_records(module: &Module) {
+    let context: &Context = &module.context;
+    for function in module.definitions() {
+        let mut body = module.body_mut(function);
+        for value in body.all_records_mut().flat_map(|record| record.values_mut()) {
+            if let Some(gone) = value.as_constant().filter(|&constant| mentions_deleted(module, constant)) {
+                *value = Value::from(context.poison(context.constant_type(gone)));
+            }
+        }
+    }
+}
+
+fn mentions_deleted(module: &Module, constant: Constant) -> bool {
+    let (base, _) = fold::split_address(&module.context, constant);
+    match module.context.as_global(base) {
+        Some(global) => module.is_deleted(global),
+        None => module.context.constant_operands(base).iter().any(|&part| mentions_deleted(module, part)),
+    }
+}

@@ -1,0 +1,401 @@
+//! The first phase: what becomes of each call site.
+//!
+//! A direct call becomes a constant, is inlined, or stays. An indirect call with one possible target becomes direct
+//! and is then treated so. One with a few is split into a chain of tests, whose arms the next round looks at.
+
+use ir_core::analysis::CallAttrs;
+use ir_core::{
+    AttrKind, AttrSet, Block, Body, Constant, EntityRef, Global, HashMap, Inst, Module, Op, Type, Value, print,
+};
+use smallvec::SmallVec;
+
+use super::attributes::{self, Header};
+use super::cost::{self, Heat};
+use super::evaluate::Evaluator;
+use super::heat::HeatMap;
+use super::residue::{Callee, Estimate, Fact, Residue};
+use super::summary::Summary;
+use super::targets::{self, Targets};
+use super::{Policy, Session, legality, locations};
+use crate::pass::{Changed, Job, RemarkKind};
+
+/// A caller may grow by this many instructions, and by [`GROWTH_FACTOR`] for each of its own.
+const GROWTH_ALLOWANCE: usize = 20_000;
+const GROWTH_FACTOR: usize = 10;
+/// `alwaysinline` may add this many more. Without a limit, a few lines could ask for exponential growth.
+const MANDATORY_ALLOWANCE: usize = 1_000_000;
+/// Each level of [`Header::nesting`] copies the code once more, so a long chain of single calls is cut at this depth.
+const MAX_NESTING: u32 = 6;
+/// A recursive caller pays for a callee's frame at every level.
+const MAX_FRAME_BYTES_IN_RECURSION: u64 = 1024;
+/// How many `getelementptr`s are followed back to an `alloca`.
+const MAX_OFFSET_STEPS: usize = 4;
+
+/// A call to look at. Its block only tells how often it runs.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub call: Inst,
+    pub block: Block,
+}
+
+/// What takes the place of a call.
+pub(super) enum Replacement {
+    Constant(Constant),
+    Inline(Global),
+    /// Code that takes the call's operands, tests the callee and calls it directly.
+    Dispatch(Box<Body>),
+}
+
+/// Why a call stays.
+enum Refusal {
+    Never(&'static str),
+    TooCostly { cost: i64, threshold: i64 },
+}
+
+/// Why a call goes.
+enum Approval {
+    Constant(Constant),
+    Mandatory { size: usize },
+    Profitable { size: usize, cost: i64, threshold: i64, needs_bonus: bool },
+}
+
+/// The call that is being decided.
+#[derive(Clone, Copy)]
+struct Question<'a> {
+    session: &'a Session,
+    module: &'a Module,
+    caller: Global,
+    body: &'a Body,
+    site: Site,
+    callee: Global,
+    /// The threshold that the pipeline gives.
+    level: Option<i64>,
+}
+
+#[derive(Default)]
+pub(super) struct Decider {
+    pub plan: Vec<(Inst, Replacement)>,
+    /// The callees whose only call has gone.
+    pub consumed: Vec<Global>,
+    pub header: Header,
+    policy: Policy,
+    growth: usize,
+    growth_limit: usize,
+    /// Instructions from this index on were copied from callees.
+    first_copy: usize,
+    /// The results of this round's constant calls, which later calls may take as arguments.
+    results: HashMap<Value, Constant>,
+    /// By the attributes of caller and callee. A module has few different ones.
+    pairs: HashMap<(AttrSet, AttrSet), attributes::Pair>,
+    heat: HeatMap,
+    residue: Residue,
+    evaluator: Evaluator,
+}
+
+impl Decider {
+    /// Starts on a function, and lists its calls that may have a body to look at.
+    pub fn begin(&mut self, session: &Session, body: &Body, job: &Job<'_>, sites: &mut Vec<Site>) {
+        self.header = Header::of(job.module, job.function);
+        let is_optnone: bool = job.attrs.has(AttrKind::OptNone) && !session.ignore_optnone;
+        self.policy = if is_optnone { Policy::Mandatory } else { session.policy };
+        self.consumed.clear();
+        let mut size: usize = 0;
+        for &block in &body.layout {
+            size += body[block].insts.len();
+            let calls = body[block].insts.iter().filter(|&&inst| is_candidate(job.module, body, inst));
+            sites.extend(calls.map(|&call| Site { call, block }));
+        }
+        (self.growth, self.growth_limit) = (0, GROWTH_ALLOWANCE + GROWTH_FACTOR * size);
+        self.first_copy = body.inst_count();
+    }
+
+    /// Plans a round. Leaves in `sites` the indirect calls, whose targets the round may reveal.
+    pub fn decide(&mut self, session: &Session, body: &mut Body, job: &mut Job<'_>, sites: &mut Vec<Site>) -> Changed {
+        let mut changed = Changed::Nothing;
+        self.heat.forget();
+        self.results = HashMap::default();
+        sites.retain(|&site| {
+            if !is_candidate(job.module, body, site.call) {
+                return false;
+            }
+            if job.module.direct_callee(body, site.call).is_none() && self.policy == Policy::Profitable {
+                changed |= self.decide_indirect(session, body, job, site);
+            }
+            match job.module.direct_callee(body, site.call) {
+                Some(callee) if !job.module[callee].is_declaration() => {
+                    self.decide_direct(session, body, job, site, callee)
+                }
+                Some(_) => {}
+                None => return self.plan.last().is_none_or(|&(planned, _)| planned != site.call),
+            }
+            false
+        });
+        changed
+    }
+
+    fn decide_indirect(&mut self, session: &Session, body: &mut Body, job: &mut Job<'_>, site: Site) -> Changed {
+        let (module, caller, call) = (job.module, job.function, site.call);
+        let Some(Targets { functions, is_complete }) = targets::find(session, module, body, call) else {
+            return Changed::Nothing;
+        };
+        let name = |function: Global| quoted_name(module, function);
+        if let (&[only], true) = (&functions[..], is_complete) {
+            let last: usize = body.operands(call).len() - 1;
+            body.operands_mut(call)[last] = module.address_of(only).into();
+            body.notes_mut(call).location = locations::of_call(module, caller, body, call);
+            job.report.count("indirect calls made direct", 1);
+            let message = || format!("indirect call in {} made a direct call of {}", name(caller), name(only));
+            job.report.remark(RemarkKind::Passed, "Direct", caller, body.notes(call), message);
+            return Changed::Instructions;
+        }
+        let level: Option<i64> = job.params.number("threshold");
+        let gains = |&callee: &Global| {
+            !module[callee].is_declaration()
+                && self.judge(Question { session, module, caller, body, site, callee, level }).is_ok()
+        };
+        if targets::can_split(module, body, call) && functions.iter().any(gains) {
+            let dispatch: Body =
+                targets::dispatch(module, body, call, &Targets { functions: functions.clone(), is_complete });
+            self.growth += dispatch.inst_count();
+            self.plan.push((call, Replacement::Dispatch(Box::new(dispatch))));
+            job.report.count("indirect calls split", 1);
+            job.report.remark(RemarkKind::Passed, "Split", caller, body.notes(call), || {
+                let names: Vec<String> = functions.iter().copied().map(name).collect();
+                let fallback: &str = if is_complete { "" } else { " and a fallback" };
+                format!("indirect call in {} split into calls of {}{fallback}", name(caller), names.join(", "))
+            });
+        }
+        Changed::Nothing
+    }
+
+    fn decide_direct(&mut self, session: &Session, body: &Body, job: &mut Job<'_>, site: Site, callee: Global) {
+        let (module, caller, level) = (job.module, job.function, job.params.number("threshold"));
+        let question = Question { session, module, caller, body, site, callee, level };
+        if self.policy == Policy::Mandatory && !question.marked(AttrKind::AlwaysInline) {
+            return;
+        }
+        let verdict: Result<Approval, Refusal> = self.judge(question);
+        explain(job, question, &verdict);
+        let Ok(approval) = verdict else { return };
+        session.note_lost_call(callee);
+        if self.is_last_call(question) {
+            self.consumed.push(callee);
+        }
+        let (size, needs_bonus): (usize, bool) = match approval {
+            Approval::Constant(result) => {
+                self.results.insert(site.call.into(), result);
+                self.plan.push((site.call, Replacement::Constant(result)));
+                return job.report.count("calls replaced by their value", 1);
+            }
+            Approval::Mandatory { size } => (size, false),
+            Approval::Profitable { size, needs_bonus, .. } => (size, needs_bonus),
+        };
+        let inner: Header = session.header(module, callee);
+        self.growth += size;
+        self.header.personality = self.header.personality.or(inner.personality);
+        self.header.nesting = self.header.nesting.max(inner.nesting + u32::from(needs_bonus));
+        self.header.attrs = self.attribute_pair(module, inner.attrs).merged;
+        self.plan.push((site.call, Replacement::Inline(callee)));
+        job.report.count("calls inlined", 1);
+    }
+
+    fn judge(&mut self, question: Question<'_>) -> Result<Approval, Refusal> {
+        let Question { session, module, callee, .. } = question;
+        let is_mandatory: bool = question.marked(AttrKind::AlwaysInline);
+        if let Some(reason) = question.obstacle() {
+            return Err(Refusal::Never(reason));
+        }
+        let callee_body = module.body(callee);
+        let summary: &Summary = session.summary(module, callee, &callee_body);
+        let arguments: SmallVec<[Fact; 8]> = self.argument_facts(question);
+        if let Some(result) = self.constant_result(question, summary, &arguments).filter(|_| !is_mandatory) {
+            return Ok(Approval::Constant(result));
+        }
+
+        let inner: Header = session.header(module, callee);
+        let pair: attributes::Pair = self.attribute_pair(module, inner.attrs);
+        let clashes: bool = self.header.personality.zip(inner.personality).is_some_and(|(outer, inner)| outer != inner);
+        let obstacle = summary.obstacle.or(pair.incompatibility).or(clashes.then_some("the personalities differ"));
+        match obstacle.or(pair.conflict.filter(|_| !is_mandatory)) {
+            Some(reason) => Err(Refusal::Never(reason)),
+            None if is_mandatory && summary.estimate.calls_itself => Err(Refusal::Never("it is recursive")),
+            None if is_mandatory && self.growth + summary.size > self.growth_limit + MANDATORY_ALLOWANCE => {
+                Err(Refusal::Never("the caller has grown too much"))
+            }
+            None if is_mandatory => Ok(Approval::Mandatory { size: summary.size }),
+            None => {
+                let callee = Callee { module, function: Some(callee), body: &callee_body, cfg: &summary.cfg };
+                self.weigh(question, callee, summary, &arguments)
+            }
+        }
+    }
+
+    /// The cost model.
+    fn weigh(
+        &mut self,
+        question: Question<'_>,
+        callee: Callee<'_>,
+        summary: &Summary,
+        arguments: &[Fact],
+    ) -> Result<Approval, Refusal> {
+        let Question { session, module, caller, body, site, level, .. } = question;
+        let heat: Heat = self.heat.of(module, body, site.block);
+        let caller_attrs = module.context.attrs(self.header.attrs);
+        let base: i64 = cost::threshold(session.fixed_threshold, level, caller_attrs, question.attrs(), heat);
+        let may_nest: bool = session.header(module, question.callee).nesting < MAX_NESTING;
+        let bonus: i64 = if may_nest && self.is_last_call(question) { cost::LAST_CALL_BONUS } else { 0 };
+        let saved: i64 = cost::of_call(module, body, site.call) + bonus;
+        let threshold_for =
+            |estimate: &Estimate| if estimate.has_branches { base } else { cost::straight_line_threshold(base) };
+        // Even free instructions take time to copy, and must not add up without bound.
+        let cost_of = |estimate: &Estimate| estimate.cost.max(estimate.size as i64) - saved;
+        let is_cheap = |estimate: &Estimate| cost_of(estimate) < threshold_for(estimate).max(1);
+
+        let mut estimate: Estimate = summary.estimate;
+        let is_settled: bool = is_cheap(&estimate) && drawback(&estimate, bonus).is_none();
+        if !is_settled && arguments.iter().any(|&fact| fact != Fact::Unknown) {
+            estimate = self.residue.walk(callee, arguments, cost::straight_line_threshold(base).saturating_add(saved));
+        }
+        let (size, cost, threshold) = (estimate.size, cost_of(&estimate), threshold_for(&estimate));
+        if let Some(reason) = drawback(&estimate, bonus) {
+            Err(Refusal::Never(reason))
+        } else if !is_cheap(&estimate) {
+            Err(Refusal::TooCostly { cost, threshold })
+        } else if estimate.frame_bytes > MAX_FRAME_BYTES_IN_RECURSION && session.schedule.is_recursive(caller) {
+            Err(Refusal::Never("the caller is recursive and the callee's frame is large"))
+        } else if self.growth + size > self.growth_limit {
+            Err(Refusal::Never("the caller has grown too much"))
+        } else {
+            Ok(Approval::Profitable { size, cost, threshold, needs_bonus: bonus > 0 && cost + bonus >= threshold })
+        }
+    }
+
+    fn constant_result(&mut self, question: Question<'_>, summary: &Summary, arguments: &[Fact]) -> Option<Constant> {
+        summary.estimate.constant.or_else(|| {
+            let constant = |&fact: &Fact| if let Fact::Constant(constant) = fact { Some(constant) } else { None };
+            let arguments: SmallVec<[Constant; 8]> = arguments.iter().map(constant).collect::<Option<_>>()?;
+            self.evaluator.evaluate(question.session, question.module, question.caller, question.callee, &arguments)
+        })
+    }
+
+    fn argument_facts(&self, question: Question<'_>) -> SmallVec<[Fact; 8]> {
+        let (body, attrs) = (question.body, question.attrs());
+        let fact = |(index, &argument): (usize, &Value)| match argument.as_constant() {
+            _ if attrs.param_has(index, AttrKind::ByVal) || is_local_address(body, argument) => {
+                Fact::Local(index as u32)
+            }
+            Some(constant) => Fact::Constant(constant),
+            None => self.results.get(&argument).copied().map_or(Fact::Unknown, Fact::Constant),
+        };
+        body.arguments(&question.module.context, question.site.call).iter().enumerate().map(fact).collect()
+    }
+
+    /// Whether this is the one use that the callee had to begin with, rather than a copy of it.
+    fn is_last_call(&self, question: Question<'_>) -> bool {
+        question.site.call.index() < self.first_copy && question.session.has_one_use(question.module, question.callee)
+    }
+
+    fn attribute_pair(&mut self, module: &Module, callee: AttrSet) -> attributes::Pair {
+        let caller: AttrSet = self.header.attrs;
+        *self.pairs.entry((caller, callee)).or_insert_with(|| attributes::Pair::new(&module.context, caller, callee))
+    }
+}
+
+impl<'a> Question<'a> {
+    fn attrs(self) -> CallAttrs<'a> {
+        self.module.call_attrs_for(self.body, self.site.call, self.callee)
+    }
+
+    /// Whether `kind`, which is `alwaysinline` or `noinline`, applies. The call site overrides the callee.
+    fn marked(self, kind: AttrKind) -> bool {
+        let mut sets = self.attrs().function_attrs();
+        let deciding = sets.find(|attrs| attrs.has(AttrKind::AlwaysInline) || attrs.has(AttrKind::NoInline));
+        deciding.is_some_and(|attrs| attrs.has(kind))
+    }
+
+    /// Why the callee's body may not even be looked at. If there is no reason, the callee is finished.
+    fn obstacle(self) -> Option<&'static str> {
+        let Self { session, module, caller, body, site, callee, .. } = self;
+        // The `noinline` that `optnone` requires is ignored along with it.
+        let is_waived: bool = session.ignore_optnone && module.function_attrs(callee).has(AttrKind::OptNone);
+        (self.marked(AttrKind::NoInline) && !is_waived)
+            .then_some("it is marked noinline")
+            .or_else(|| legality::obstacle_in_definition(session, module, callee))
+            .or_else(|| legality::obstacle_at_site(&module.context, body, site.call))
+            .or_else(|| legality::mismatch(module, caller, body[site.call].op, callee))
+            .or_else(|| (!session.schedule.wait_for(callee, caller)).then_some("it is recursive"))
+    }
+}
+
+/// Whether an instruction calls a defined function or an unknown one.
+#[inline]
+pub(super) fn is_candidate(module: &Module, body: &Body, inst: Inst) -> bool {
+    matches!(body[inst].op, Op::Call(..) | Op::Invoke(_))
+        && match module.direct_callee(body, inst) {
+            Some(callee) => !module[callee].is_declaration(),
+            None => body.callee(inst).is_some_and(|callee| !callee.is_constant()),
+        }
+}
+
+/// Whether a value is an address at a constant offset in an `alloca`.
+pub(super) fn is_local_address(body: &Body, mut value: Value) -> bool {
+    for _ in 0..MAX_OFFSET_STEPS {
+        let Some(inst) = value.as_inst().filter(|&inst| body[inst].ty == Type::PTR) else { return false };
+        match (body[inst].op, body.operands(inst)) {
+            (Op::Alloca(..), [count]) => return count.is_constant(),
+            (Op::GetElementPtr(_), [base, indices @ ..]) if indices.iter().all(|it| it.is_constant()) => value = *base,
+            _ => return false,
+        }
+    }
+    false
+}
+
+/// Why code that is cheap enough is not copied.
+fn drawback(estimate: &Estimate, last_call_bonus: i64) -> Option<&'static str> {
+    if estimate.calls_itself {
+        Some("it is recursive")
+    } else if estimate.has_dynamic_alloca {
+        Some("it has a dynamic alloca")
+    } else {
+        (estimate.forbids_copies && last_call_bonus == 0).then_some("it has a call that must not be duplicated")
+    }
+}
+
+/// Reports a verdict in LLVM's words.
+fn explain(job: &mut Job<'_>, question: Question<'_>, verdict: &Result<Approval, Refusal>) {
+    let Question { module, caller, callee, body, site, .. } = question;
+    let (kind, name): (RemarkKind, &str) = match verdict {
+        Ok(Approval::Constant(_)) => (RemarkKind::Passed, "Constant"),
+        Ok(Approval::Mandatory { .. }) => (RemarkKind::Passed, "AlwaysInline"),
+        Ok(Approval::Profitable { .. }) => (RemarkKind::Passed, "Inlined"),
+        Err(Refusal::Never(_)) => (RemarkKind::Missed, "NeverInline"),
+        Err(Refusal::TooCostly { .. }) => (RemarkKind::Missed, "TooCostly"),
+    };
+    job.report.remark(kind, name, caller, body.notes(site.call), || {
+        let (callee, caller): (String, String) = (quoted_name(module, callee), quoted_name(module, caller));
+        match *verdict {
+            Ok(Approval::Constant(_)) if body[site.call].ty == Type::VOID => {
+                format!("{callee} inlined into {caller} as nothing: the call has no effect")
+            }
+            Ok(Approval::Constant(result)) => {
+                format!("{callee} inlined into {caller} as the constant {}", print::constant(module, result))
+            }
+            Ok(Approval::Mandatory { .. }) => {
+                format!("{callee} inlined into {caller} with (cost=always): always inline attribute")
+            }
+            Ok(Approval::Profitable { cost, threshold, .. }) => {
+                format!("{callee} inlined into {caller} with (cost={cost}, threshold={threshold})")
+            }
+            Err(Refusal::Never(reason)) => {
+                format!("{callee} not inlined into {caller} because it should never be inlined (cost=never): {reason}")
+            }
+            Err(Refusal::TooCostly { cost, threshold }) => {
+                format!("{callee} not inlined into {caller} because too costly to inline (cost={cost}, threshold={threshold})")
+            }
+        }
+    });
+}
+
+fn quoted_name(module: &Module, function: Global) -> String {
+    format!("'{}'", crate::pass::display_name(module, function))
+}

@@ -1,0 +1,112 @@
+//! Which globals each global mentions, in its body or its initializer. Metadata does not count.
+
+use ir_core::{Body, Constant, ConstantKind, Context, EntityRef, Global, HashSet, Module, parallel};
+
+#[derive(Clone, Copy)]
+struct Reference {
+    target: Global,
+    /// It is the callee of a call that has its type.
+    is_call: bool,
+}
+
+/// How often a global is mentioned.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct UseCounts {
+    pub calls: u32,
+    /// Uses of its address. One global's uses through a shared constant count once.
+    pub others: u32,
+}
+
+/// Every mention of a global by a global, in the order of the text.
+pub(crate) struct References {
+    lists: Vec<Vec<Reference>>,
+}
+
+impl References {
+    pub fn new(module: &Module) -> Self {
+        let weight = |&global: &Global| 1 + module.body(global).inst_count() / 8;
+        let found: Vec<Vec<Reference>> =
+            parallel::map(module.globals().iter().copied(), weight, Collector::default, |collector, global| {
+                collector.collect(module, global)
+            });
+        let mut lists: Vec<Vec<Reference>> = vec![Vec::new(); module.global_count()];
+        for (global, list) in module.globals().iter().zip(found) {
+            lists[global.index()] = list;
+        }
+        Self { lists }
+    }
+
+    /// Everything that `global` mentions, with repeats.
+    pub fn targets(&self, global: Global) -> impl Iterator<Item = Global> + Clone {
+        self.lists[global.index()].iter().map(|reference| reference.target)
+    }
+
+    /// The callee of each direct call in `function`.
+    pub fn callees(&self, function: Global) -> impl Iterator<Item = Global> + Clone {
+        self.lists[function.index()].iter().filter(|reference| reference.is_call).map(|reference| reference.target)
+    }
+
+    /// The uses of each global, by its index.
+    pub fn use_counts(&self) -> Vec<UseCounts> {
+        let mut counts: Vec<UseCounts> = vec![UseCounts::default(); self.lists.len()];
+        for reference in self.lists.iter().flatten() {
+            let UseCounts { calls, others } = &mut counts[reference.target.index()];
+            *if reference.is_call { calls } else { others } += 1;
+        }
+        counts
+    }
+}
+
+#[derive(Default)]
+struct Collector {
+    found: Vec<Reference>,
+    pending: Vec<Constant>,
+    /// Constants share their parts, so a walk without this could take exponential time.
+    visited: HashSet<Constant>,
+}
+
+impl Collector {
+    fn collect(&mut self, module: &Module, global: Global) -> Vec<Reference> {
+        self.found.clear();
+        self.visited = HashSet::default();
+        module[global].constants().for_each(|constant| self.visit(&module.context, constant));
+        self.visit_body(module, &module.body(global));
+        self.found.clone()
+    }
+
+    fn visit_body(&mut self, module: &Module, body: &Body) {
+        body.insts().for_each(|inst| {
+            let callee: Option<Global> = module.direct_callee(body, inst);
+            let operands = body.operands(inst);
+            for operand in &operands[..operands.len() - usize::from(callee.is_some())] {
+                if let Some(constant) = operand.as_constant() {
+                    self.visit(&module.context, constant);
+                }
+            }
+            self.found.extend(callee.map(|target| Reference { target, is_call: true }));
+        });
+    }
+
+    #[inline]
+    fn visit(&mut self, context: &Context, root: Constant) {
+        let mut next: Option<Constant> = Some(root);
+        while let Some(constant) = next {
+            match context.constant_kind(constant) {
+                ConstantKind::Global(target)
+                | ConstantKind::BlockAddress(target, _)
+                | ConstantKind::DsoLocalEquivalent(target)
+                | ConstantKind::NoCfi(target) => self.found.push(Reference { target, is_call: false }),
+                ConstantKind::Aggregate(_)
+                | ConstantKind::Splat(_)
+                | ConstantKind::Expr(_)
+                | ConstantKind::PtrAuth(_)
+                    if self.visited.insert(constant) =>
+                {
+                    self.pending.extend(context.constant_operands(constant).iter().rev());
+                }
+                _ => {}
+            }
+            next = self.pending.pop();
+        }
+    }
+}
