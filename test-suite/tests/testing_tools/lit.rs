@@ -30,7 +30,7 @@ fn each_outcome_is_reported() {
         .write("t/Inputs/data.ll", "")
         .write("t/notes.txt", "");
     assert_snapshot!(steady(folder.shell("ir-lit -j1 t"), &folder));
-    assert_snapshot!("quiet_and_verbose", steady(folder.shell("ir-lit -qv t/pass.ll t/fail.ll"), &folder));
+    assert_snapshot!("quiet_and_verbose", steady(folder.shell("ir-lit -qvj1 t/pass.ll t/fail.ll"), &folder));
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn a_time_limit_ends_the_children_too() {
     let folder = Folder::new();
     folder.write("a.ll", "; RUN: sleep 600 > %S/pipe & sleep 600");
     // The reader of the pipe returns only when the child that holds it open has gone.
-    let run = folder.shell("mkfifo pipe; ir-lit --timeout=1.5 a.ll & timeout 60 cat pipe && wait $!");
+    let run = folder.shell("mkfifo pipe; ir-lit --timeout=3.5 a.ll & timeout 60 cat pipe && wait $!");
     assert!(run.code == 1 && run.stdout.starts_with("TIMEOUT: a.ll"), "{run}");
 }
 

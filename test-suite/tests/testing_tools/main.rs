@@ -5,5 +5,6 @@
 mod diff;
 mod diff_property;
 mod filecheck;
+mod guide;
 mod lit;
 mod update;
