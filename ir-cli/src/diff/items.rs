@@ -2,8 +2,8 @@
 //!
 //! Items whose names mean something are paired by name. Each pair's matching lines then vote for pairing the anonymous
 //! items that they refer to, those are compared in turn, and so on until no vote is left. The modules are the same if
-//! every line has a match that refers to the partners of its own items. So a wrong guess here can lengthen a report, but
-//! not hide a difference; and a changed node is reported once, not at each of its users.
+//! every line has a match that refers to the partners of its own items. So a wrong guess here can lengthen a report,
+//! but not hide a difference; and a changed node is reported once, not at each of its users.
 
 use foldhash::HashMap;
 use ir_core::parallel;

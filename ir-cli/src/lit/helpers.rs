@@ -1,4 +1,5 @@
-//! `not`, `count` and `split-file`: the small commands of RUN lines. `ir-lit` is each of them when linked to by that name.
+//! `not`, `count` and `split-file`: the small commands of RUN lines. `ir-lit` is each of them when linked to by that
+//! name.
 
 use std::ffi::{OsStr, OsString};
 use std::fs;

@@ -112,7 +112,8 @@ impl Destination {
     }
 }
 
-/// The file at the end of a chain of symbolic links, or `None` if it leads to an open descriptor, as `/dev/stdout` does.
+/// The file at the end of a chain of symbolic links, or `None` if it leads to an open descriptor, as `/dev/stdout`
+/// does.
 fn follow_links(path: &Path) -> Option<PathBuf> {
     let mut path: PathBuf = path.to_owned();
     for _ in 0..MOST_LINKS {

@@ -1,8 +1,8 @@
 //! Runs the directives over the input, in the order and the regions that their kinds ask for.
 //!
-//! The labels are found first, and cut the input into blocks; a failure ends only its own block. In a block each ordered
-//! directive searches on from the last match. The DAG directives before it match first, in any order, and the NOT
-//! directives last, in the gaps that this leaves.
+//! The labels are found first, and cut the input into blocks; a failure ends only its own block. In a block each
+//! ordered directive searches on from the last match. The DAG directives before it match first, in any order, and the
+//! NOT directives last, in the gaps that this leaves.
 
 mod finder;
 mod search;

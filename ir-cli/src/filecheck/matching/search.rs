@@ -3,8 +3,8 @@
 //!
 //! The search takes a batch of starting positions and moves them through the pattern, a step at a time. Fixed text
 //! filters the positions. A regular expression sweeps the text once for all of them, as a Thompson automaton. Each step
-//! leaves a layer of reached positions, best first, each pointing at the one that it came from; where two ways meet, the
-//! better one goes on. The last layer holds the match, and the pointers give its captures.
+//! leaves a layer of reached positions, best first, each pointing at the one that it came from; where two ways meet,
+//! the better one goes on. The last layer holds the match, and the pointers give its captures.
 //!
 //! Batches double along a line, so a search takes time in proportion to the text that it passes, times the size of the
 //! pattern and a logarithm. Only a pattern that repeats its own capture can take longer.

@@ -4,8 +4,8 @@
 //! ; CHECK-LABLE: @f        ; CHEKC-NEXT: ret        ; CHECK ret i32 %x
 //! ```
 //!
-//! A false alarm breaks a test that FileCheck passes. So only the first word of a comment is looked at, and not if a RUN
-//! line of the file names it or the line reads as a sentence.
+//! A false alarm breaks a test that FileCheck passes. So only the first word of a comment is looked at, and not if a
+//! RUN line of the file names it or the line reads as a sentence.
 
 use std::cell::OnceCell;
 

@@ -1,7 +1,8 @@
 //! `--update`: writes a test's CHECK lines from what its tools print, function by function.
 //!
 //! The test runs once with each `FileCheck %s` replaced by a copy to a file. [`listing`] cuts those outputs into
-//! functions, [`captures`] turns a function's lines into patterns, and [`layout`] finds the CHECK lines that they replace.
+//! functions, [`captures`] turns a function's lines into patterns, and [`layout`] finds the CHECK lines that they
+//! replace.
 
 mod captures;
 mod layout;

@@ -31,7 +31,8 @@ impl Input {
         }
     }
 
-    /// Prints the diagnostics of a step that has failed, and gives the exit code: `.map_err(|found| input.fail(&found))`.
+    /// Prints the diagnostics of a step that has failed, and gives the exit code: `.map_err(|found|
+    /// input.fail(&found))`.
     pub fn fail(&self, diagnostics: &[Diagnostic]) -> Exit {
         self.report(diagnostics).err().unwrap_or(Exit::Invalid)
     }
