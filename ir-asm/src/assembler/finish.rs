@@ -6,7 +6,7 @@ use super::stream::{Position, Stream};
 use super::{Assembler, Datum, UNBOUND};
 use crate::object::{
     Content, Expression, Fragment, Frame, Handler, Label, Place, Placement, Referent, Role, Section, Standard, Unit,
-    frame, symbol_offset,
+    frame,
 };
 
 const ENTRY_ALIGN: Align = Align::new(4).expect("a power of two");
@@ -43,13 +43,7 @@ impl Assembler {
 
     /// Ends a unit: settles the jumps and encodes the unwind rules.
     pub fn finish(&mut self, offset: Offset) -> Unit {
-        self.switch_to_stream(0);
-        let end: Position = self.stream.position();
-        self.labels
-            .iter_mut()
-            .filter(|position| position.stream == UNBOUND.stream)
-            .for_each(|position| *position = end);
-
+        self.bind_stray_labels();
         let mut unit = Unit::new(None, offset);
         for (index, &section) in self.sections.iter().enumerate() {
             let stream: &mut Stream = if index == 0 { &mut self.stream } else { &mut self.parked[index] };
@@ -70,6 +64,16 @@ impl Assembler {
         unit.locations = std::mem::take(&mut self.locations);
         unit.symbols = std::mem::take(&mut self.symbols);
         unit
+    }
+
+    /// Binds the labels that never were to the end of the first section.
+    fn bind_stray_labels(&mut self) {
+        self.switch_to_stream(0);
+        for index in (0..self.labels.len()).rev() {
+            if self.labels[index].stream == UNBOUND.stream {
+                self.bind(Label::new(index));
+            }
+        }
     }
 
     fn place_of(&self, position: Position) -> Place {
@@ -96,7 +100,6 @@ impl Assembler {
     fn jump_table_fragment(&self, section: Section, index: u32, targets: &[Label]) -> Fragment {
         let mut content: Content = self.stream.content.blank();
         for &target in targets {
-            debug_assert!(target.index() < self.labels.len());
             content.address(4, Expression::distance(Referent::Data(index), Referent::Label(target)));
         }
         Fragment { section, align: ENTRY_ALIGN, role: Role::JumpTable, content }
@@ -109,20 +112,11 @@ impl Assembler {
         function: Global,
         unit: &mut Unit,
     ) -> Option<Handler> {
-        let personality_slot: Symbol = personality_slot(module, function)?.1;
+        let personality_slot: Symbol = frame::personality_slot(module, function)?.1;
         let mut content: Content = self.stream.content.blank();
         self.exceptions.write(module, &self.labels, unit, &mut content)?;
         let section: Section = placement.beside(function, Standard::EXCEPTION_TABLES);
         unit.fragments.push(Fragment { section, align: Align::ONE, role: Role::ExceptionTable, content });
         Some(Handler { personality_slot, table: Referent::Data(self.data.len() as u32) })
     }
-}
-
-/// A function's personality routine, and the name of the slot that holds its address.
-pub fn personality_slot(module: &Module, function: Global) -> Option<(Global, Symbol)> {
-    let (Some(Referent::Global(routine)), 0) = symbol_offset(module, module.function(function).personality?)? else {
-        return None;
-    };
-    let name: &[u8] = module.context.bytes(module[routine].name?);
-    Some((routine, module.context.symbol(&[b"DW.ref.", name].concat())))
 }

@@ -15,7 +15,6 @@ use ir_core::{Align, Constant, Context, EntityRef, HashMap, Md, Symbol};
 use smallvec::SmallVec;
 
 pub use crate::object::{Label, Reach, Reference, Referent, Unwind};
-pub use finish::personality_slot;
 pub use stream::push_nops;
 
 use crate::object::{Content, Line, Padding, Section, SymbolProperty};
@@ -162,9 +161,9 @@ impl Assembler {
         self.stream.content.list(|| Line::Align(padding));
     }
 
-    /// Says that the instructions that follow come from this `DILocation`, or from none if it is null.
+    /// Says that the instructions that follow come from this `DILocation`. Null leaves the last one in force.
     pub fn location(&mut self, location: Md) {
-        if self.locations.last().map_or(Md::NULL, |last| last.1) != location {
+        if !location.is_null() && self.locations.last().is_none_or(|last| last.1 != location) {
             let (label, index) = (self.label_here(), self.locations.len() as u32);
             self.locations.push((label, location));
             self.stream.content.list(|| Line::Location(location, index));

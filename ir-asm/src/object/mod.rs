@@ -9,6 +9,7 @@ pub mod frame;
 mod reference;
 mod section;
 mod unit;
+pub mod variable;
 
 pub use constant::{constant_bytes, symbol_offset, write_constant};
 pub use content::{Content, Fixup, Line, Padding, Symbolic, push_signed, push_unsigned};

@@ -25,6 +25,8 @@ pub enum Referent {
     BlockAddress(Global, Symbol),
     /// A label of the unit that holds the reference.
     Label(Label),
+    /// A label of the unit that this global owns.
+    LabelOf(Global, Label),
     /// A constant or a table of the unit that holds the reference.
     Data(u32),
     /// The symbol that has this name in the object file, as assembly text would write it.

@@ -3,7 +3,7 @@
 use ir_core::{Align, EntityRef, Global, Md, Offset, Symbol};
 use smallvec::{SmallVec, smallvec};
 
-use super::{Content, Frame, Label, Referent, Section};
+use super::{Content, Frame, Label, Line, Referent, Section};
 
 /// Content that stays in one piece, and the section that it goes into.
 #[derive(Clone, Debug)]
@@ -96,8 +96,14 @@ impl Unit {
     pub fn label_end_of(&mut self, content: &mut Content) -> Label {
         let label = Label::new(self.places.len());
         self.places.push(Place { fragment: self.fragments.len() as u32, offset: content.size() });
-        content.list(|| super::Line::Label(label));
+        content.list(|| Line::Label(label));
         label
+    }
+
+    /// As [`Self::label_end_of`], for a symbol.
+    pub fn name_end_of(&mut self, content: &mut Content, name: Symbol) {
+        let label: Label = self.label_end_of(content);
+        self.symbols.push((name, SymbolProperty::Value(Some(Referent::Label(label)), 0)));
     }
 
     /// The offset of a label in its fragment.

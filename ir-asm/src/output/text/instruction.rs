@@ -1,0 +1,136 @@
+//! Instructions as text: iced-x86's formatters, with symbols in place of the numbers that stand for them.
+
+use iced_x86::{
+    Code, ConditionCode, Formatter, FormatterOptions, FormatterOutput, FormatterTextKind, GasFormatter, Instruction,
+    IntelFormatter, MemorySizeOptions, NumberBase, NumberKind, OpKind, Register,
+};
+
+use super::{Printer, put};
+use crate::Syntax;
+use crate::object::{Expression, Label, Reach, Symbolic};
+
+/// A formatter for each syntax.
+pub struct Formatters {
+    att: GasFormatter,
+    intel: IntelFormatter,
+    /// The instruction, in which [`DISPLACEMENT`] and [`IMMEDIATE`] stand for addresses.
+    text: Vec<u8>,
+}
+
+const DISPLACEMENT: u8 = 1;
+const IMMEDIATE: u8 = 2;
+
+impl Formatters {
+    pub fn new() -> Self {
+        let (mut att, mut intel) = (GasFormatter::new(), IntelFormatter::new());
+        set_common_options(att.options_mut());
+        att.options_mut().set_gas_show_mnemonic_size_suffix(true);
+        set_common_options(intel.options_mut());
+        intel.options_mut().set_memory_size_options(MemorySizeOptions::Always);
+        intel.options_mut().set_space_between_memory_add_operators(true);
+        intel.options_mut().set_scale_before_index(true);
+        Self { att, intel, text: Vec::new() }
+    }
+
+    pub fn register(&mut self, syntax: Syntax, register: Register) -> &str {
+        match syntax {
+            Syntax::Att => self.att.format_register(register),
+            Syntax::Intel => self.intel.format_register(register),
+        }
+    }
+
+    fn format(&mut self, syntax: Syntax, instruction: &Instruction, operands: Symbolic) {
+        let formatter: &mut dyn Formatter = match syntax {
+            Syntax::Att => &mut self.att,
+            Syntax::Intel => &mut self.intel,
+        };
+        self.text.clear();
+        let mut output = Output { text: &mut self.text, operands };
+        match (syntax, instruction.code()) {
+            (Syntax::Intel, Code::Mov_r64_imm64) => output.text.extend(b"movabs"),
+            _ => formatter.format_mnemonic(instruction, &mut output),
+        }
+        if formatter.operand_count(instruction) > 0 {
+            output.text.push(b'\t');
+            formatter.format_all_operands(instruction, &mut output);
+        }
+    }
+}
+
+fn set_common_options(options: &mut FormatterOptions) {
+    options.set_number_base(NumberBase::Decimal);
+    options.set_signed_immediate_operands(true);
+    options.set_space_after_operand_separator(true);
+    options.set_rip_relative_addresses(true);
+    options.set_show_branch_size(false);
+    options.set_show_useless_prefixes(true);
+}
+
+struct Output<'a> {
+    text: &'a mut Vec<u8>,
+    operands: Symbolic,
+}
+
+impl FormatterOutput for Output<'_> {
+    fn write(&mut self, text: &str, _: FormatterTextKind) {
+        self.text.extend_from_slice(text.as_bytes());
+    }
+
+    fn write_number(
+        &mut self,
+        instruction: &Instruction,
+        _: u32,
+        operand: Option<u32>,
+        text: &str,
+        _: u64,
+        _: NumberKind,
+        kind: FormatterTextKind,
+    ) {
+        match operand.map(|operand| instruction.op_kind(operand)) {
+            Some(OpKind::Memory) if self.operands.displacement.is_some() => self.text.push(DISPLACEMENT),
+            Some(other) if other != OpKind::Memory && self.operands.immediate.is_some() => self.text.push(IMMEDIATE),
+            _ => self.write(text, kind),
+        }
+    }
+}
+
+impl Printer<'_> {
+    pub(super) fn print_instruction(&mut self, instruction: &Instruction, operands: Option<&Symbolic>) {
+        let (mut instruction, operands): (Instruction, Symbolic) =
+            (*instruction, operands.copied().unwrap_or_default());
+        if operands.displacement.is_some() {
+            // A displacement of zero would not be printed.
+            instruction.set_memory_displacement64(1);
+            instruction.set_memory_displ_size(8);
+        }
+        self.formatters.format(self.syntax, &instruction, operands);
+        let text: Vec<u8> = std::mem::take(&mut self.formatters.text);
+        self.out.push(b'\t');
+        for &byte in &text {
+            match (byte, operands) {
+                (DISPLACEMENT, Symbolic { displacement: Some(value), .. }) => self.put_expression(value),
+                (IMMEDIATE, Symbolic { immediate: Some(value), .. }) => self.put_immediate(value),
+                _ => self.out.push(byte),
+            }
+        }
+        self.out.push(b'\n');
+        self.formatters.text = text;
+    }
+
+    fn put_immediate(&mut self, value: Expression) {
+        if self.syntax == Syntax::Intel && !matches!(value.reference.reach, Reach::Relative | Reach::Plt) {
+            put!(self, "offset ");
+        }
+        self.put_expression(value);
+    }
+
+    pub(super) fn print_jump(&mut self, condition: Option<ConditionCode>, target: Label) {
+        const MNEMONICS: [&str; 17] = [
+            "jmp", "jo", "jno", "jb", "jae", "je", "jne", "jbe", "ja", "js", "jns", "jp", "jnp", "jl", "jge", "jle",
+            "jg",
+        ];
+        put!(self, "\t{}\t", MNEMONICS[condition.unwrap_or(ConditionCode::None) as usize]);
+        self.put_label(self.unit, target);
+        put!(self, "\n");
+    }
+}

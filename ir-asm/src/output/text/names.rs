@@ -1,0 +1,131 @@
+//! Symbols, labels, addresses and strings as the assembler reads them.
+
+use ir_core::{Diagnostic, EntityRef, Global, Symbol};
+
+use super::{Printer, put};
+use crate::Syntax;
+use crate::inline_asm::is_reserved_in_intel_syntax;
+use crate::layout::{Layout, SymbolData};
+use crate::object::{Expression, Label, Reach, Reference, Referent, Role, Unit};
+
+/// Refuses the names that no quoting gets past the assembler.
+pub fn check(layout: &Layout<'_>) -> Result<(), Diagnostic> {
+    let module = layout.module;
+    let is_unwritable = |name: Symbol| module.context.bytes(name).iter().any(|byte| matches!(byte, b'\n' | b'\0'));
+    let has_unwritable_name = |global: &&Global| {
+        let data = &module[**global];
+        [data.name, data.section, data.comdat.map(|comdat| comdat.name)].into_iter().flatten().any(is_unwritable)
+    };
+    module.globals().iter().find(has_unwritable_name).map_or(Ok(()), |&global| {
+        let refusal = Diagnostic::unsupported("assembly text can't hold a name that has a line break");
+        Err(refusal.at(module[global].offset).with_note("an object file can: use `-filetype=obj`"))
+    })
+}
+
+/// Whether the name that is `parts` joined needs no quotes.
+pub fn is_plain(parts: &[&[u8]]) -> bool {
+    let mut bytes = parts.iter().copied().flatten();
+    let is_letter = |byte: u8| byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'.');
+    bytes.next().is_some_and(|&first| is_letter(first))
+        && bytes.all(|&byte| is_letter(byte) || byte.is_ascii_digit() || byte == b'$')
+}
+
+impl<'a> Printer<'a> {
+    pub(super) fn symbol_of(&self, global: Global) -> &'a SymbolData {
+        &self.layout.symbols.all[self.layout.symbols.of_global(global)]
+    }
+
+    /// Prints the name that is `parts` joined, in quotes if need be.
+    pub(super) fn put_name(&mut self, parts: &[&[u8]]) {
+        if let (Syntax::Intel, [name] | [b"", name]) = (self.syntax, parts) {
+            self.has_reserved_name |= is_reserved_in_intel_syntax(name);
+        }
+        if is_plain(parts) {
+            return parts.iter().for_each(|part| self.out.extend_from_slice(part));
+        }
+        self.has_reserved_name |= self.syntax == Syntax::Intel;
+        self.out.push(b'"');
+        for &byte in parts.iter().copied().flatten() {
+            self.out.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
+            self.out.push(byte);
+        }
+        self.out.push(b'"');
+    }
+
+    pub(super) fn put_symbol(&mut self, symbol: &SymbolData) {
+        self.put_name(&symbol.name_parts(self.context));
+    }
+
+    /// Prints the private twin of a symbol that [`SymbolData::has_local_alias`].
+    pub(super) fn put_local_alias(&mut self, symbol: &SymbolData) {
+        self.put_name(&[b".L", symbol.name_parts(self.context)[1], b"$local"]);
+    }
+
+    pub(super) fn put_string(&mut self, bytes: &[u8]) {
+        self.out.push(b'"');
+        for &byte in bytes {
+            match byte {
+                b'"' | b'\\' => self.out.extend([b'\\', byte]),
+                b'\n' => self.out.extend(b"\\n"),
+                b'\t' => self.out.extend(b"\\t"),
+                b' '..=b'~' => self.out.push(byte),
+                _ => self.out.extend([b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
+            }
+        }
+        self.out.push(b'"');
+    }
+
+    pub(super) fn put_label(&mut self, unit: usize, label: Label) {
+        let number: usize = self.object.numbers[unit];
+        match label {
+            Label::ENTRY => put!(self, ".Lfunc_begin{number}"),
+            Label::END => put!(self, ".Lfunc_end{number}"),
+            _ => put!(self, ".LBB{number}_{}", label.index() - Label::PREDEFINED),
+        }
+    }
+
+    pub(super) fn put_referent(&mut self, referent: Referent) {
+        match referent {
+            _ if let Some((unit, label)) = self.layout.label_of(self.unit, referent) => self.put_label(unit, label),
+            Referent::Global(global) | Referent::BlockAddress(global, _) | Referent::LabelOf(global, _) => {
+                self.put_symbol(self.symbol_of(global));
+            }
+            Referent::Name(name) => self.put_name(&[self.context.bytes(name)]),
+            Referent::Data(index) => {
+                let (unit, number): (&Unit, usize) = (self.unit(), self.object.numbers[self.unit]);
+                match unit.fragments[(unit.first_data + index) as usize].role {
+                    Role::JumpTable => put!(self, ".LJTI{number}_{index}"),
+                    Role::ExceptionTable => put!(self, ".Lexception{number}"),
+                    Role::Constant | Role::Plain => put!(self, ".LCPI{number}_{index}"),
+                }
+            }
+            Referent::Label(_) => unreachable!("a label is in its own unit"),
+        }
+    }
+
+    pub(super) fn put_expression(&mut self, expression: Expression) {
+        let Expression { reference: Reference { referent, addend, reach }, base } = expression;
+        match referent {
+            Referent::Global(global)
+                if self.symbol_of(global).has_local_alias
+                    && (matches!(reach, Reach::Relative | Reach::Plt) || base.is_some()) =>
+            {
+                self.put_local_alias(self.symbol_of(global));
+            }
+            _ => self.put_referent(referent),
+        }
+        let is_near: bool = matches!(referent, Referent::Global(global) if self.layout.module[global].is_dso_local());
+        if let Some((_, modifier)) =
+            Reach::MODIFIERS.iter().find(|entry| entry.0 == reach && !(reach == Reach::Plt && is_near))
+        {
+            put!(self, "@{modifier}");
+        }
+        if let Some(base) = base {
+            put!(self, "-");
+            self.put_referent(base);
+        }
+        if addend != 0 {
+            put!(self, "{addend:+}");
+        }
+    }
+}
