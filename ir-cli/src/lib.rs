@@ -3,6 +3,7 @@
 //! This is the only crate that touches files, terminals and exit codes.
 
 mod alignment;
+pub mod asm;
 pub mod diff;
 pub mod filecheck;
 mod ir_text;

@@ -31,6 +31,7 @@ mod module;
 pub mod output;
 pub mod report;
 mod threads;
+pub mod timing;
 
 pub use arguments::{CommonFlags, OutputFlag};
 pub use exit::{Exit, Outcome};
