@@ -27,6 +27,8 @@ impl Convention {
     pub const PRESERVE_MOST: Self = Self(14);
     pub const TAIL: Self = Self(18);
     pub const X86_64_SYSV: Self = Self(78);
+    /// `riscv_vls_cc(32)`. Each of eleven doublings of the length adds one.
+    pub const RISCV_VLS: Self = Self(112);
 
     /// The conventions that have a keyword.
     pub const SPELLINGS: &'static [(&'static str, u16)] = &[

@@ -56,6 +56,9 @@ impl Writer<'_> {
             self.put(" ");
             match convention.spelling() {
                 Some(keyword) => self.put(keyword),
+                None if (Convention::RISCV_VLS.0..Convention::RISCV_VLS.0 + 12).contains(&convention.0) => {
+                    self.enclosed("riscv_vls_cc(", 32u32 << (convention.0 - Convention::RISCV_VLS.0), ")");
+                }
                 None => self.enclosed("cc", convention.0, ""),
             }
         }

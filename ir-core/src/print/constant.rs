@@ -1,5 +1,7 @@
 //! Constants.
 
+use num_bigint::BigUint;
+
 use super::text;
 use super::writer::{Cached, Writer};
 use crate::{
@@ -89,15 +91,8 @@ impl Writer<'_> {
     /// Six significant digits if they give the same number back, and otherwise the bits.
     fn double(&mut self, bits: u64) {
         let value = f64::from_bits(bits);
-        let decimal: String = format!("{value:.5e}");
-        match decimal.split_once('e').filter(|_| decimal.parse() == Ok(value)) {
-            Some((digits, exponent)) => {
-                let magnitude: &str = exponent.trim_start_matches('-');
-                self.put(digits);
-                self.put(if exponent.starts_with('-') { "0e-" } else { "0e+" });
-                self.put_if(magnitude.len() < 2, "0");
-                self.put(magnitude);
-            }
+        match value.is_finite().then(|| six_digits(value)).filter(|decimal| decimal.parse() == Ok(value)) {
+            Some(decimal) => self.put(&decimal),
             None => {
                 self.put("0x");
                 text::put_hex(&mut self.out, bits, bits.ilog2() / 4 + 1);
@@ -170,10 +165,49 @@ impl Writer<'_> {
 /// LLVM lists the elements of some splats. A longer one than this stays `splat (...)`, which means the same.
 pub const LONGEST_LISTED_SPLAT: u32 = 1 << 16;
 
+/// A finite number in six significant digits. LLVM cuts the exact value down to about twenty bits before it rounds,
+/// which may leave no digit to round by: that is why it can't print 1e-6, which is a little less, in decimal.
+fn six_digits(value: f64) -> String {
+    const DIGITS: usize = 6;
+    const KEPT_BITS: u64 = 20;
+    let sign: &str = if value.is_sign_negative() { "-" } else { "" };
+    if value == 0.0 {
+        return format!("{sign}0.000000e+00");
+    }
+    let (field, fraction): (i32, u64) = ((value.abs().to_bits() >> 52) as i32, value.to_bits() & ((1 << 52) - 1));
+    let significand: u64 = fraction | u64::from(field > 0) << 52;
+    let twos: i32 = field.max(1) - 1075 + significand.trailing_zeros() as i32;
+    let odd = BigUint::from(significand >> significand.trailing_zeros());
+    // The value is `exact` times ten to the power of `twos.min(0)`.
+    let exact: BigUint = odd * BigUint::from(if twos < 0 { 5u8 } else { 2 }).pow(twos.unsigned_abs());
+    let cut = (exact.bits().saturating_sub(KEPT_BITS) * 59 / 196) as usize;
+    let all: String = exact.to_string();
+    let kept: &str = &all[..all.len() - cut];
+    let leading: u32 =
+        kept.bytes().chain([b'0'; DIGITS]).take(DIGITS + 1).fold(0, |sum, digit| 10 * sum + u32::from(digit - b'0'));
+    let rounded: String = ((leading + 5) / 10).to_string();
+    let exponent: i32 = twos.min(0) + (all.len() + rounded.len() - DIGITS) as i32 - 1;
+    format!("{sign}{}.{}0e{exponent:+03}", &rounded[..1], &rounded[1..DIGITS])
+}
+
 /// The bits of the `double` that equals a `float`. A NaN keeps its payload and stays signalling.
 fn widen_float(bits: u32) -> u64 {
     if !f32::from_bits(bits).is_nan() {
         return f64::from(f32::from_bits(bits)).to_bits();
     }
     u64::from(bits >> 31) << 63 | 0x7ff << 52 | u64::from(bits & 0x7f_ffff) << 29
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounds_to_six_digits_as_llvm_does() {
+        let texts = [1.0, -0.1, 1e100, 1e-6, 9.9999999, 5e-324, -0.0].map(six_digits).join(" ");
+        assert_eq!(
+            texts,
+            "1.000000e+00 -1.000000e-01 1.000000e+100 9.999990e-07 1.000000e+01 4.940660e-324 -0.000000e+00"
+        );
+    }
 }

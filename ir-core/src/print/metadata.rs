@@ -99,7 +99,7 @@ impl Writer<'_> {
     }
 
     fn operations(&mut self, fields: &[Md]) {
-        let numbers: SmallVec<[u64; 8]> = fields.iter().map(|&md| self.context.md_unsigned(md).unwrap_or(0)).collect();
+        let numbers: SmallVec<[u64; 8]> = self.context.expression_numbers(fields);
         let Some(operations) = dwarf::operations(&numbers).collect::<Option<Vec<&[u64]>>>() else {
             return self.list(numbers, Self::number);
         };

@@ -148,6 +148,17 @@ impl Checker<'_> {
         self.expect_pointer("the resolver's result", self.context.function_parts(function.value_type).result)
     }
 
+    /// Checks that a function or a call has nothing that only an intrinsic may have.
+    pub fn ordinary_signature(&self, signature: &SignatureData) -> Check {
+        if let Some(ty) = self.context.type_operands(signature.ty).find(|&ty| Self::is_for_intrinsics(ty)) {
+            fail!("only an intrinsic can take or return {}", self.show(ty));
+        }
+        let is_special = |attrs: &AttrSetData| attrs.has(AttrKind::ImmArg) || attrs.has(AttrKind::ElementType);
+        let has_special: bool = signature.param_attrs.iter().any(|&set| is_special(self.context.attrs(set)));
+        ensure!(!has_special, "`immarg` and `elementtype` are only for intrinsics");
+        Ok(())
+    }
+
     fn function_header(&mut self, data: &GlobalData, function: &Function) -> Check {
         let context = self.context;
         self.signature(function.signature)?;
@@ -168,26 +179,15 @@ impl Checker<'_> {
         ensure!(!attrs.has(AttrKind::Builtin), "`builtin` is an attribute of a call, not of a function");
         let has_unnamed_addr: bool = data.unnamed_addr == Some(UnnamedAddr::Global);
         ensure!(!attrs.has(AttrKind::JumpTable) || has_unnamed_addr, "`jumptable` needs `unnamed_addr`");
-        let mut params = signature.param_attrs.iter().map(|&set| context.attrs(set));
+        let params = signature.param_attrs.iter().map(|&set| context.attrs(set));
         let has_sret: bool = params.clone().any(|param| param.has(AttrKind::StructRet));
         ensure!(!has_sret || parts.result == Type::VOID, "a function with an `sret` parameter must return `void`");
         convention(signature, parts, params.clone().next())?;
-        match function.intrinsic {
-            Some(_) => self.intrinsic_declaration(data),
-            None => {
-                if let Some(ty) = parts.params.iter().chain([&parts.result]).find(|&&ty| Self::is_for_intrinsics(ty)) {
-                    fail!("only an intrinsic can take or return {}", self.show(*ty));
-                }
-                let is_special = |param: &AttrSetData| param.has(AttrKind::ImmArg) || param.has(AttrKind::ElementType);
-                ensure!(!params.any(is_special), "`immarg` and `elementtype` are only for intrinsics");
-                Ok(())
-            }
+        if function.intrinsic.is_some() {
+            ensure!(!function.defined, "a name that begins with `llvm.` is an intrinsic's, which can't be defined");
+            return Ok(());
         }
-    }
-
-    fn intrinsic_declaration(&self, data: &GlobalData) -> Check {
-        ensure!(data.is_declaration(), "a name that begins with `llvm.` is an intrinsic's, which can't be defined");
-        Ok(())
+        self.ordinary_signature(signature)
     }
 }
 

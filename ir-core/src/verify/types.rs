@@ -78,9 +78,14 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether a value of this type can be in memory.
+    /// Whether a value of this type can be in memory. A scalable struct can if it holds only equal vectors.
     pub fn is_sized(&self, ty: Type) -> bool {
-        ty == X86_AMX || self.context.extent(ty).is_some()
+        match (self.context.extent(ty), self.context.type_kind(ty)) {
+            (Some(extent), TypeKind::Struct { fields, .. }) if extent.scalable && self.holds_scalable_vector(ty) => {
+                fields.iter().all(|&field| field == fields[0] && field.is_vector())
+            }
+            (extent, _) => extent.is_some() || ty == X86_AMX,
+        }
     }
 
     /// Whether the size of a type depends on `vscale`.

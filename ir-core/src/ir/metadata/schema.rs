@@ -307,6 +307,20 @@ impl Context {
         self.md_bytes(self.field(md, field)).unwrap_or_default()
     }
 
+    /// The numbers of a `DIExpression`; see [`dwarf::operations`].
+    pub fn expression_numbers(&self, fields: &[Md]) -> SmallVec<[u64; 8]> {
+        fields.iter().map(|&md| self.md_unsigned(md).unwrap_or(0)).collect()
+    }
+
+    /// The offset and the size, in bits, of the part of a variable that a `DIExpression` describes, if only a part.
+    pub fn expression_fragment(&self, expression: Md) -> Option<(u64, u64)> {
+        let fields: &[Md] = Some(self.md_fields(expression)).filter(|fields| fields.len() >= 3)?;
+        match *dwarf::operations(&self.expression_numbers(fields)).last()?? {
+            [dwarf::OP_FRAGMENT, offset, size] => Some((offset, size)),
+            _ => None,
+        }
+    }
+
     /// The uniqued node of this kind with these fields, and the defaults for the others.
     pub fn node_from_fields(&self, kind: NodeKind, fields: &[(Field, Md)]) -> Md {
         let mut row: SmallVec<[Md; 32]> = SmallVec::from_elem(Md::NULL, kind.fields().len());

@@ -33,6 +33,10 @@ impl BodyChecker<'_, '_> {
             Kind::Range => self.range_list(node, context.scalar_type(site.result))?,
             Kind::NoaliasAddrspace => self.range_list(node, Type::I32)?,
             Kind::Prof => self.profile(site, fields())?,
+            Kind::Loop => {
+                let mut locations = fields().iter().filter(|&&md| context.node_kind(md) == Some(NodeKind::Location));
+                locations.try_for_each(|&location| self.location(location))?;
+            }
             Kind::NonNull => ensure!(fields().is_empty(), "`!nonnull` must be an empty node"),
             Kind::Dereferenceable | Kind::DereferenceableOrNull => {
                 ensure!(single_i64().is_some(), "`!{}` must hold one `i64`", kind.spelling())

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::{BodyChecker, Site};
 use crate::verify::attributes::Position;
-use crate::verify::checker::{Check, Checker};
+use crate::verify::checker::Check;
 use crate::{
     Attr, AttrKind, AttrSet, AttrSetData, Bundle, ConstantKind, Convention, Diagnostic, Function, FunctionType, Global,
     InlineAsm, Inst, Op, Signature, SignatureData, TailKind, Type, Value,
@@ -83,8 +83,9 @@ impl BodyChecker<'_, '_> {
                 self.constant(constant)?;
             }
         }
-        for (&set, &argument) in call.signature.param_attrs.iter().zip(call.arguments) {
+        for (index, (&set, &argument)) in call.signature.param_attrs.iter().zip(call.arguments).enumerate() {
             let attrs: &AttrSetData = self.context.attrs(set);
+            ensure!(!attrs.has(AttrKind::InAlloca) || index + 1 == given, "`inalloca` must be on the last argument");
             let is_slot: bool = !attrs.has(AttrKind::SwiftError) || self.is_swift_error(argument);
             ensure!(is_slot, "a `swifterror` argument must be a `swifterror` parameter or `alloca`");
             if attrs.has(AttrKind::InAlloca)
@@ -101,7 +102,10 @@ impl BodyChecker<'_, '_> {
         let function: Option<&Function> = self.module[global].as_function();
         match function.and_then(|function| function.intrinsic) {
             Some(intrinsic) => self.intrinsic_call(call, global, intrinsic),
-            None => self.ordinary_call(call, function.map(|_| global)),
+            None => {
+                let is_direct: bool = self.module[global].value_type == call.signature.ty;
+                self.ordinary_call(call, function.filter(|_| is_direct).map(|_| global))
+            }
         }
     }
 
@@ -109,14 +113,7 @@ impl BodyChecker<'_, '_> {
     fn ordinary_call(&self, call: &Call<'_>, callee: Option<Global>) -> Check {
         let context = self.context;
         ensure!(!matches!(call.site.op, Op::CallBr(_)), "`callbr` can only call inline assembly");
-        if let Some(&ty) =
-            call.parts.params.iter().chain([&call.parts.result]).find(|&&ty| Checker::is_for_intrinsics(ty))
-        {
-            fail!("only an intrinsic can take or return {}", self.show(ty));
-        }
-        let is_special = |attrs: &AttrSetData| attrs.has(AttrKind::ImmArg) || attrs.has(AttrKind::ElementType);
-        let has_special: bool = call.signature.param_attrs.iter().any(|&set| is_special(context.attrs(set)));
-        ensure!(!has_special, "`immarg` and `elementtype` are only for intrinsics");
+        self.ordinary_signature(call.signature)?;
         if context.attrs(call.signature.function_attrs).has(AttrKind::Speculatable) {
             let agrees: bool =
                 callee.is_some_and(|callee| self.module.function_attrs(callee).has(AttrKind::Speculatable));

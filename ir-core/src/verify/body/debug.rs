@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use super::{BodyChecker, Site};
 use crate::verify::checker::Check;
 use crate::{
-    DebugRecord, Field, Global, KnownAttachment, Md, NodeKind, Op, RecordKind, RecordOperand, Type, ValueKind, dwarf,
+    AttrKind, DebugRecord, Field, Global, KnownAttachment, Md, NodeKind, Op, RecordKind, RecordOperand, Type, Value,
+    ValueKind, dwarf,
 };
 
 impl BodyChecker<'_, '_> {
@@ -26,7 +27,7 @@ impl BodyChecker<'_, '_> {
         Ok(())
     }
 
-    fn location(&mut self, location: Md) -> Check {
+    pub(super) fn location(&mut self, location: Md) -> Check {
         let Some(node) = self.context.as_node(location).filter(|node| node.kind == NodeKind::Location) else {
             fail!("a debug location must be a `DILocation`");
         };
@@ -84,6 +85,8 @@ impl BodyChecker<'_, '_> {
             self.expect_node("the expression", record.expression, NodeKind::Expression)?;
             self.record_operand(&record.operand)?;
             self.fragment(record.variable, record.expression)?;
+            self.entry_value(record)?;
+            self.argument_variable(record)?;
         }
         if let (RecordKind::Declare, &RecordOperand::Value(address)) = (record.kind, &record.operand) {
             let ty: Type = self.body.value_type(self.context, address);
@@ -120,15 +123,35 @@ impl BodyChecker<'_, '_> {
         Ok(())
     }
 
+    /// The value that a register had on entry means something only after instruction selection, except in Swift.
+    fn entry_value(&self, record: &DebugRecord) -> Check {
+        let first: Option<u64> =
+            self.context.md_fields(record.expression).first().and_then(|&md| self.context.md_unsigned(md));
+        let is_exempt = |&value: &Value| {
+            self.context.is_undef_or_poison(value) || self.is_parameter_with(value, AttrKind::SwiftAsync)
+        };
+        let is_allowed: bool = first != Some(dwarf::OP_ENTRY_VALUE) || record.operand.values().iter().all(is_exempt);
+        ensure!(is_allowed, "`DW_OP_LLVM_entry_value` can only describe a `swiftasync` parameter");
+        Ok(())
+    }
+
+    /// Checks that no two variables claim to be the same parameter of this function.
+    fn argument_variable(&mut self, record: &DebugRecord) -> Check {
+        let number: u64 = self.context.number_field(record.variable, Field::Arg);
+        if number > 0 && self.subprogram.is_some() && self.context.field(record.location, Field::InlinedAt).is_null() {
+            let first: Md = *self.scratch.arguments.entry(number).or_insert(record.variable);
+            let name = String::from_utf8_lossy(self.context.string_field(first, Field::Name));
+            ensure!(first == record.variable, "this variable has `arg: {number}`, and so has the variable \"{name}\"");
+        }
+        Ok(())
+    }
+
     /// Checks that the part of a variable that an expression describes is a proper part.
     fn fragment(&self, variable: Md, expression: Md) -> Check {
         const ARTIFICIAL: u64 = 1 << 6;
         const MOST_TYPEDEFS: usize = 64;
         let context = self.context;
-        let Some(last) = context.md_fields(expression).last_chunk::<3>() else { return Ok(()) };
-        let [dwarf::OP_FRAGMENT, offset, size] = last.map(|md| context.md_unsigned(md).unwrap_or(0)) else {
-            return Ok(());
-        };
+        let Some((offset, size)) = context.expression_fragment(expression) else { return Ok(()) };
         let types = std::iter::successors(Some(context.field(variable, Field::Type)), |&ty| {
             (context.node_kind(ty) == Some(NodeKind::DerivedType)).then(|| context.field(ty, Field::BaseType))
         });

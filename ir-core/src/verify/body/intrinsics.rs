@@ -1,9 +1,14 @@
 //! Calls of intrinsics: what holds for all of them, and the rules of single ones that their types do not express.
 
+use cranelift_entity::EntityRef;
+
 use super::BodyChecker;
 use super::calls::Call;
 use crate::verify::checker::Check;
-use crate::{AttrKind, ConstantKind, Diagnostic, Global, Intrinsic, Md, Op, Type, Value};
+use crate::{
+    Attr, AttrKind, AttrSetData, Constant, ConstantKind, Diagnostic, FloatPredicate, Global, Intrinsic, Md, Op,
+    Primitive, Type, TypeKind, Value,
+};
 
 impl BodyChecker<'_, '_> {
     pub(super) fn intrinsic_call(&mut self, call: &Call<'_>, callee: Global, intrinsic: Intrinsic) -> Check {
@@ -16,13 +21,13 @@ impl BodyChecker<'_, '_> {
             ));
         }
         // As in LLVM, a declaration's type only has to fit once it is called.
-        if !self.valid.intrinsics.contains(callee.as_u32() as usize) {
+        if !self.valid.intrinsics.contains(callee.index()) {
             if intrinsic != Intrinsic::Other && intrinsic.overloads(context, call.signature.ty).is_none() {
                 let message =
                     format!("`llvm.{}` can't have the type {}", intrinsic.spelling(), self.show(call.signature.ty));
                 return Err(Box::new(Diagnostic::error(message).with_label(declaration.offset, "declared here")));
             }
-            self.valid.intrinsics.insert(callee.as_u32() as usize);
+            self.valid.intrinsics.insert(callee.index());
         }
         let is_callable: bool = match call.site.op {
             Op::Invoke(_) => matches!(intrinsic, Intrinsic::Other | Intrinsic::DoNothing),
@@ -32,14 +37,56 @@ impl BodyChecker<'_, '_> {
         ensure!(is_callable, "{} must be called with `call`", self.show_global(callee));
         let declared = context.signature_data(self.module.function(callee).signature);
         for (index, &argument) in call.arguments.iter().enumerate() {
-            if intrinsic.is_immediate(index) || context.attrs(declared.param(index)).has(AttrKind::ImmArg) {
-                let kind = argument.as_constant().map(|constant| context.constant_kind(constant));
-                let is_number: bool =
-                    matches!(kind, Some(ConstantKind::Int(_) | ConstantKind::WideInt(_) | ConstantKind::Float(_)));
-                ensure!(is_number, "argument {} of {} must be a plain number", index + 1, self.show_global(callee));
+            let attrs: &AttrSetData = context.attrs(declared.param(index));
+            if intrinsic.is_immediate(index) || attrs.has(AttrKind::ImmArg) {
+                self.immediate(argument, index, attrs)?;
             }
+            let is_tile: bool = context.type_kind(call.site.types[index]) == TypeKind::Primitive(Primitive::X86Amx);
+            ensure!(!(is_tile && argument.is_constant()), "an argument of type `x86_amx` can't be a constant");
+        }
+        if intrinsic == Intrinsic::Other && self.module.name(callee).starts_with(b"llvm.experimental.constrained.") {
+            return self.constraints(call);
         }
         self.intrinsic_rules(call, intrinsic)
+    }
+
+    fn immediate(&self, argument: Value, index: usize, attrs: &AttrSetData) -> Check {
+        let context = self.context;
+        let is_number = |&constant: &Constant| {
+            self.is_plain_int(constant) || matches!(context.constant_kind(constant), ConstantKind::Float(_))
+        };
+        let Some(number) = argument.as_constant().filter(is_number) else {
+            fail!("argument {} of this intrinsic must be a plain number", index + 1);
+        };
+        if let Some(Attr::Ranges(_, ranges)) = attrs.get(AttrKind::Range)
+            && let [(start, end)] = **ranges
+        {
+            let [start, number, end] = [start, number, end].map(|constant| context.as_big_signed(constant));
+            let is_inside: bool =
+                if start <= end { start <= number && number < end } else { start <= number || number < end };
+            ensure!(is_inside, "argument {} of this intrinsic is outside its `range`", index + 1);
+        }
+        Ok(())
+    }
+
+    /// The rounding mode and the exception behavior of a constrained floating-point operation.
+    fn constraints(&self, call: &Call<'_>) -> Check {
+        const BEHAVIORS: [&str; 3] = ["fpexcept.ignore", "fpexcept.maytrap", "fpexcept.strict"];
+        const MODES: [&str; 6] = [
+            "round.dynamic",
+            "round.tonearest",
+            "round.downward",
+            "round.upward",
+            "round.towardzero",
+            "round.tonearestaway",
+        ];
+        let text = |&argument: &Value| str::from_utf8(self.context.md_bytes(self.metadata_argument(argument))?).ok();
+        let mut texts = call.arguments.iter().rev().map(text);
+        let is_behavior: bool = texts.next().flatten().is_some_and(|text| BEHAVIORS.contains(&text));
+        ensure!(is_behavior, "the last argument must be one of {BEHAVIORS:?}");
+        let is_mode = |text: &str| MODES.contains(&text) || FloatPredicate::from_spelling(text).is_some();
+        ensure!(texts.flatten().all(is_mode), "the rounding mode must be one of {MODES:?}");
+        Ok(())
     }
 
     fn intrinsic_rules(&mut self, call: &Call<'_>, intrinsic: Intrinsic) -> Check {
@@ -137,7 +184,8 @@ impl BodyChecker<'_, '_> {
                 "`llvm.va_start` needs a variadic function"
             ),
             LocalEscape => {
-                let is_valid: bool = call.site.block == self.body.entry() && call.arguments.iter().all(is_slot);
+                let is_valid: bool = call.site.block == self.body.entry()
+                    && call.arguments.iter().all(|value| is_slot(value) || self.context.is_zero(*value));
                 ensure!(is_valid, "`llvm.{name}` must be in the entry block, and take `alloca`s");
             }
             LocalRecover => {
@@ -188,7 +236,7 @@ impl BodyChecker<'_, '_> {
     /// The bundles of an `llvm.assume`, each of which states an attribute.
     fn assumptions(&self, call: &Call<'_>) -> Check {
         let mut types: &[Type] = &call.site.types[call.arguments.len()..];
-        let is_true: bool = call.arguments[0] == crate::Constant::TRUE.into();
+        let is_true: bool = call.arguments[0] == Constant::TRUE.into();
         ensure!(
             call.signature.bundles.is_empty() || is_true,
             "`llvm.assume` with bundles must have the condition `true`"

@@ -114,11 +114,7 @@ impl BodyChecker<'_, '_> {
     pub(super) fn is_swift_error(&self, value: Value) -> bool {
         match self.definition(value) {
             Some((_, Op::Alloca(_, allocation))) => allocation.swifterror,
-            Some((param, Op::Param)) => {
-                let signature = self.context.signature_data(self.module.function(self.function).signature);
-                self.context.attrs(signature.param(param.as_u32() as usize)).has(AttrKind::SwiftError)
-            }
-            _ => false,
+            _ => self.is_parameter_with(value, AttrKind::SwiftError),
         }
     }
 }

@@ -12,6 +12,7 @@ mod structure;
 use std::cell::OnceCell;
 use std::ops::{Deref, DerefMut};
 
+use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 
 use super::MOST_ERRORS;
@@ -19,8 +20,8 @@ use super::checker::{Check, Checker};
 use super::types::is_value_type;
 use crate::analysis::{Cfg, Dominators};
 use crate::{
-    Attachments, Block, Body, Diagnostic, Global, HashMap, Inst, InstData, Md, Op, PackedOption, Properties, Type,
-    Value, ValueKind, print,
+    Attachments, AttrKind, Block, Body, Diagnostic, Global, HashMap, Inst, InstData, Md, Op, PackedOption, Properties,
+    Type, Value, ValueKind, print,
 };
 
 /// Tables that one thread reuses from body to body.
@@ -34,6 +35,8 @@ pub struct Scratch {
     edges: Vec<(u32, Option<Value>)>,
     /// For each debug scope or location that has been followed, the subprogram that it leads to.
     subprograms: HashMap<Md, Md>,
+    /// The debug variable of each parameter, by its `arg` number.
+    arguments: HashMap<u64, Md>,
 }
 
 /// The instruction that is being checked.
@@ -54,7 +57,7 @@ struct BodyChecker<'a, 'module> {
     checker: &'a mut Checker<'module>,
     function: Global,
     body: &'a Body,
-    /// The function's `!dbg` attachment, if debug info is to be checked.
+    /// The function's `!dbg` attachment, if it has one.
     subprogram: Option<Md>,
     /// Many bodies need neither of these.
     cfg: &'a OnceCell<Cfg>,
@@ -82,6 +85,7 @@ impl DerefMut for BodyChecker<'_, '_> {
 /// Adds the errors of a body, at most one for each instruction. The function's header must be valid.
 pub fn check(checker: &mut Checker<'_>, function: Global, body: &Body, errors: &mut Vec<Diagnostic>) {
     let module = checker.module;
+    checker.scratch.arguments.clear();
     let mut checker = BodyChecker {
         subprogram: module.context.attachment(module[function].attachments, crate::KnownAttachment::Dbg),
         checker,
@@ -172,6 +176,12 @@ impl<'a> BodyChecker<'a, '_> {
     /// The instruction that `value` is the result of, with its operation.
     fn definition(&self, value: Value) -> Option<(Inst, Op)> {
         value.as_inst().map(|inst| (inst, self.body[inst].op))
+    }
+
+    /// Whether a value is a parameter of the function that has this attribute.
+    fn is_parameter_with(&self, value: Value, kind: AttrKind) -> bool {
+        let signature = self.context.signature_data(self.module.function(self.function).signature);
+        value.as_inst().is_some_and(|param| self.context.attrs(signature.param(param.index())).has(kind))
     }
 
     /// Points an error at an instruction, or else at a block, or else at the function.

@@ -114,6 +114,19 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Whether a node is a name and a parent, and so on up to a root. In the newer form it begins with its parent, and
+    /// may be an aggregate.
+    fn is_access_type(&self, ty: Md) -> bool {
+        const MOST_ANCESTORS: usize = 1000;
+        let parent = |&ty: &Md| match *self.context.md_fields(ty) {
+            [name, parent] | [name, parent, _] if name.as_string().is_some() => parent.node_index().map(|_| parent),
+            [parent, size, _, ..] if size.as_constant().is_some() => parent.node_index().map(|_| parent),
+            _ => None,
+        };
+        let last: Option<Md> = std::iter::successors(parent(&ty), parent).take(MOST_ANCESTORS).last();
+        last.is_some_and(|root| parent(&root).is_none())
+    }
+
     /// Checks the node of a `!tbaa`: a base type, an access type, an offset, and perhaps a size and a flag.
     #[inline]
     pub fn access_tag(&mut self, tag: Md) -> Check {
@@ -129,6 +142,10 @@ impl Checker<'_> {
                 ensure!(
                     base.node_index().is_some() && access.node_index().is_some(),
                     "a `!tbaa` tag must begin with two types"
+                );
+                ensure!(
+                    self.is_access_type(access),
+                    "the access type of a `!tbaa` tag must be a scalar type below a root"
                 );
                 ensure!(numbers.iter().all(is_number), "the offset, size and flag of a `!tbaa` tag must be integers");
             }

@@ -6,6 +6,8 @@ use crate::NodeKind::{self, *};
 use crate::verify::checker::{Check, Checker};
 use crate::{Field, FieldSpec, FieldType, Md, MdKind, Node, Vocabulary, dwarf};
 
+const BOTH_REFERENCES: u64 = 3 << 13;
+
 /// A set of node kinds.
 #[derive(Clone, Copy)]
 struct Kinds(u64);
@@ -31,8 +33,7 @@ const TYPES: Kinds =
     Kinds::of(&[BasicType, FixedPointType, StringType, DerivedType, CompositeType, SubroutineType, SubrangeType]);
 const LOCAL_SCOPES: Kinds = Kinds::of(&[Subprogram, LexicalBlock, LexicalBlockFile]);
 const SCOPES: Kinds = Kinds(TYPES.0 | LOCAL_SCOPES.0).and(&[File, CompileUnit, Namespace, CommonBlock, Module]);
-const VARIABLES: Kinds = Kinds::of(&[LocalVariable, GlobalVariable]);
-const COMPUTED: Kinds = VARIABLES.and(&[Expression]);
+const COMPUTED: Kinds = Kinds::of(&[LocalVariable, GlobalVariable, Expression, DerivedType]);
 const NOT_ENTITIES: Kinds =
     Kinds::of(&[Tuple, Location, Expression, GlobalVariableExpression, AssignId, Macro, MacroFile]);
 
@@ -57,6 +58,7 @@ fn rule(kind: NodeKind, field: Field) -> Rule {
         (Location | LexicalBlock | LexicalBlockFile | LocalVariable | Label, Field::Scope) => {
             Required(LOCAL_SCOPES, "a subprogram or a lexical block")
         }
+        (Module, Field::Scope) | (LexicalBlock | LexicalBlockFile | ImportedEntity | Module, Field::File) => Anything,
         (_, Field::Scope) => Optional(SCOPES, "a scope"),
         (CompileUnit, Field::File) => Required(one(File), "a `DIFile`"),
         (_, Field::File) => Optional(one(File), "a `DIFile`"),
@@ -70,9 +72,6 @@ fn rule(kind: NodeKind, field: Field) -> Rule {
         (Subprogram, Field::Declaration) => Optional(one(Subprogram), "a `DISubprogram`"),
         (GlobalVariable, Field::Declaration) | (_, Field::Discriminator) => Optional(one(DerivedType), "a member"),
         (_, Field::Entity) => Optional(Kinds(!NOT_ENTITIES.0), "a program entity"),
-        (SubrangeType, Field::LowerBound | Field::UpperBound) => {
-            Optional(COMPUTED.and(&[DerivedType]), "a number, a variable or an expression")
-        }
         (_, Field::Count | Field::LowerBound | Field::UpperBound | Field::Stride | Field::Bias | Field::Size) => {
             Optional(COMPUTED, "a number, a variable or an expression")
         }
@@ -87,7 +86,7 @@ fn rule(kind: NodeKind, field: Field) -> Rule {
         (_, Field::Imports) => ListOf(one(ImportedEntity), "`DIImportedEntity`s"),
         (_, Field::Macros | Field::Nodes) => ListOf(Kinds::of(&[Macro, MacroFile]), "macros"),
         (_, Field::RetainedNodes) => {
-            ListOf(Kinds::of(&[LocalVariable, Label, ImportedEntity]), "local variables, labels and imports")
+            ListOf(TYPES.and(&[LocalVariable, Label, ImportedEntity]), "local variables, labels, imports and types")
         }
         _ => Anything,
     }
@@ -148,6 +147,8 @@ impl Checker<'_> {
         let tag: &str = self.tag(node);
         let is_known: bool = tags(node.kind).is_empty() || tags(node.kind).contains(&tag);
         ensure!(is_known, "a `{}` can't have this `tag`", node.kind.spelling());
+        let is_both: bool = node.number(self.context, Field::Flags) & BOTH_REFERENCES == BOTH_REFERENCES;
+        ensure!(!is_both, "`flags` can't have both `DIFlagLValueReference` and `DIFlagRValueReference`");
         match node.kind {
             Subprogram => self.subprogram(node),
             DerivedType | CompositeType => self.composed_type(node, tag),
@@ -215,7 +216,6 @@ impl Checker<'_> {
     fn composed_type(&self, node: &Node, tag: &str) -> Check {
         const BLOCK_BYREF: u64 = 1 << 4;
         const VECTOR: u64 = 1 << 11;
-        const BOTH_REFERENCES: u64 = 3 << 13;
         let context = self.context;
         let (flags, has) = (node.number(context, Field::Flags), |field: Field| !node.get(field).is_null());
         if node.kind == DerivedType {
@@ -227,12 +227,23 @@ impl Checker<'_> {
             let is_class: bool =
                 !has(Field::ExtraData) || TYPES.contains(context.node_kind(node.get(Field::ExtraData)));
             ensure!(tag != "ptr_to_member_type" || is_class, "the `extraData` of a pointer to member must be a type");
+            let is_ordinal = |base: &Node| match base.kind {
+                BasicType => {
+                    let encoding: Option<&str> = Vocabulary::Encoding.name(base.number(context, Field::Encoding));
+                    encoding.is_some_and(|name| {
+                        name.ends_with("signed") || name.ends_with("_char") || name.ends_with("boolean")
+                    })
+                }
+                kind => kind == SubrangeType || self.tag(base) == "enumeration_type",
+            };
+            let is_set_of_ordinals = || context.as_node(node.get(Field::BaseType)).is_none_or(is_ordinal);
+            ensure!(
+                tag != "set_type" || is_set_of_ordinals(),
+                "the `baseType` of a set must be an integer or an enumeration"
+            );
             return Ok(());
         }
-        ensure!(
-            flags & BLOCK_BYREF == 0 && flags & BOTH_REFERENCES != BOTH_REFERENCES,
-            "a `DICompositeType` can't have these `flags`"
-        );
+        ensure!(flags & BLOCK_BYREF == 0, "a `DICompositeType` can't have these `flags`");
         let is_one_range: bool = matches!(*context.md_fields(node.get(Field::Elements)), [range] if context.node_kind(range) == Some(Subrange));
         ensure!(flags & VECTOR == 0 || is_one_range, "the `elements` of a vector must be one `DISubrange`");
         ensure!(tag == "variant_part" || !has(Field::Discriminator), "only a variant part has a `discriminator`");
@@ -300,8 +311,7 @@ impl Checker<'_> {
     }
 
     fn debug_expression(&self, node: &Node) -> Check {
-        let numbers: SmallVec<[u64; 8]> =
-            node.fields.iter().map(|&md| self.context.md_unsigned(md).unwrap_or(0)).collect();
+        let numbers: SmallVec<[u64; 8]> = self.context.expression_numbers(&node.fields);
         let mut previous: Option<u64> = None;
         for operation in dwarf::operations(&numbers) {
             let Some(operation) = operation else {

@@ -44,24 +44,18 @@ fn shared_subprograms(checker: &Checker<'_>, errors: &mut Vec<Diagnostic>) {
     }
 }
 
-/// The compile units that `!llvm.dbg.cu` lists.
-fn listed_units(module: &Module) -> HashSet<Md> {
-    let lists = module.named_metadata.iter().filter(|named| module.context.bytes(named.name) == b"llvm.dbg.cu");
-    lists.flat_map(|named| named.nodes.iter().copied()).collect()
-}
-
 fn faulty_nodes(module: &Module) -> HashSet<Md> {
-    let (count, units): (usize, HashSet<Md>) = (module.context.node_count(), listed_units(module));
+    let count: usize = module.context.node_count();
     let runs = (0..count).step_by(NODES_PER_JOB).map(|start| start..count.min(start + NODES_PER_JOB));
     let check_run = |checker: &mut Checker<'_>, run: std::ops::Range<usize>| -> Vec<Md> {
-        run.map(Md::from_node_index).filter(|&md| checker.node(md, &units).is_err()).collect()
+        run.map(Md::from_node_index).filter(|&md| checker.node(md).is_err()).collect()
     };
     parallel::map(runs, |run| run.len() / 2, || Checker::new(module), check_run).into_iter().flatten().collect()
 }
 
 /// Reports each faulty node that can be reached, at its own line if that is known, and else at what leads to it.
 fn report_used(module: &Module, faulty: &HashSet<Md>, errors: &mut Vec<Diagnostic>) {
-    let (mut checker, units): (Checker<'_>, HashSet<Md>) = (Checker::new(module), listed_units(module));
+    let mut checker = Checker::new(module);
     let mut seen = KeySet::default();
     let mut search = |mut pending: Vec<Md>, offset: Option<u32>, place: &dyn Fn() -> Option<Place>| {
         while let Some(md) = pending.pop() {
@@ -71,7 +65,7 @@ fn report_used(module: &Module, faulty: &HashSet<Md>, errors: &mut Vec<Diagnosti
             pending.extend(module.context.md_fields(md));
             if faulty.contains(&md)
                 && errors.len() <= super::MOST_ERRORS
-                && let Err(error) = checker.node(md, &units)
+                && let Err(error) = checker.node(md)
             {
                 errors.push(match module.node_offsets.iter().find(|&&(node, _)| node == md) {
                     Some(&(_, own)) => error.at(own),
@@ -119,11 +113,10 @@ fn roots(module: &Module, attachments: Attachments, body: &Body) -> Vec<Md> {
 
 impl Checker<'_> {
     #[inline]
-    fn node(&mut self, md: Md, units: &HashSet<Md>) -> Check {
+    fn node(&mut self, md: Md) -> Check {
         let Some(node) = self.context.as_node(md) else { return Ok(()) };
         match node.kind {
             NodeKind::Tuple => node.fields.iter().try_for_each(|&member| self.member_of_tuple(member)),
-            NodeKind::CompileUnit if !units.contains(&md) => fail!("`!llvm.dbg.cu` does not list this `DICompileUnit`"),
             _ => self.debug_node(node),
         }
     }

@@ -11,9 +11,6 @@ use crate::text::entity::{Definition, Entity};
 use crate::text::lexer::{Name, Span};
 use crate::text::{Fallible, error, undefined};
 
-/// The convention that `riscv_vls_cc(32)` is. Each doubling of the length adds one.
-const FIRST_VECTOR_LENGTH_CONVENTION: u16 = 112;
-
 /// The global that is being read.
 pub(super) struct GlobalDraft {
     data: GlobalData,
@@ -334,5 +331,5 @@ impl Reader<'_> {
 }
 
 fn vector_length_convention(bits: u32) -> Convention {
-    Convention(FIRST_VECTOR_LENGTH_CONVENTION + (bits / 32).ilog2() as u16)
+    Convention(Convention::RISCV_VLS.0 + (bits / 32).ilog2() as u16)
 }

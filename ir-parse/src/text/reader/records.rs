@@ -1,6 +1,6 @@
 //! Debug records, and the calls of `llvm.dbg.*` that older text has in their place.
 
-use ir_core::{Assignment, DebugRecord, Md, NodeKind, Offset, RecordKind, RecordOperand, Type, Value, dwarf};
+use ir_core::{Assignment, DebugRecord, Md, NodeKind, Offset, RecordKind, RecordOperand, Type, Value};
 use smallvec::SmallVec;
 
 use super::metadata::Member;
@@ -48,8 +48,7 @@ impl Reader<'_> {
     /// An expression that also loads from the address that it computes.
     fn dereferenced(&self, expression: Md) -> Md {
         let mut fields: Vec<Md> = self.context.md_fields(expression).to_vec();
-        let has_fragment: bool =
-            fields.last_chunk::<3>().is_some_and(|last| last[0] == self.context.md_number(dwarf::OP_FRAGMENT));
+        let has_fragment: bool = self.context.expression_fragment(expression).is_some();
         fields.insert(fields.len() - if has_fragment { 3 } else { 0 }, self.context.md_number(OP_DEREF));
         self.context.node(NodeKind::Expression, &fields)
     }
