@@ -240,7 +240,7 @@ impl Checker<'_> {
                     fail!("an index into the struct {} must be an `i32` constant", self.show(outer));
                 };
                 let Some(&ty) = fields.get(field as usize) else {
-                    fail!("{} has {} fields, so there is no field {field}", self.show(outer), fields.len());
+                    fail!("{} has no field {field}; the first is field 0", self.show(outer));
                 };
                 Ok(ty)
             }

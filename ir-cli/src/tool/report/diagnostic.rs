@@ -56,7 +56,10 @@ impl<'a> Report<'a> {
         };
         let token: Range<usize> = input.token_at(offset);
         let end: usize = diagnostic.length.map_or(token.end, |length| token.start + length as usize);
-        report = report.label(input, token.start..end, "");
+        let within = diagnostic.place.as_deref().and_then(|place| Some((&place.function, place.block.as_ref()?)));
+        let within: String =
+            within.map(|(function, block)| format!("in {function}, block {block}")).unwrap_or_default();
+        report = report.label(input, token.start..end, &within);
         diagnostic
             .labels
             .iter()

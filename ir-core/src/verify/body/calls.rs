@@ -62,7 +62,11 @@ impl BodyChecker<'_, '_> {
     fn arguments(&mut self, call: &Call<'_>) -> Check {
         let (given, wanted): (usize, usize) = (call.arguments.len(), call.parts.params.len());
         let fits: bool = given == wanted || (call.parts.variadic && given > wanted);
-        ensure!(fits, "this passes {given} arguments, but its type {} takes {wanted}", self.show(call.signature.ty));
+        ensure!(
+            fits,
+            "the number of arguments is {given}, but the type {} needs {wanted}",
+            self.show(call.signature.ty)
+        );
         ensure!(call.signature.param_attrs.len() <= given, "there are attributes after the last argument");
         for (index, (&argument, &ty)) in call.arguments.iter().zip(call.site.types).enumerate() {
             match call.parts.params.get(index) {
@@ -271,7 +275,7 @@ impl BodyChecker<'_, '_> {
         ensure!(fits, "the constraints have {outputs} outputs, which can't be returned as {}", self.show(result));
         ensure!(
             inputs == call.arguments.len(),
-            "the constraints take {inputs} arguments, but {} are passed",
+            "the number of arguments is {}, but the constraints need {inputs}",
             call.arguments.len()
         );
         let indirect: usize = if let Op::CallBr(_) = call.site.op { call.site.targets.len() - 1 } else { 0 };

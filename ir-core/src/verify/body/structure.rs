@@ -69,7 +69,8 @@ impl BodyChecker<'_, '_> {
         ensure!(!matches!(op, Op::Param | Op::Removed), "a block lists a parameter or a removed instruction");
         ensure!(body.opcodes().contains(op.opcode()), "the body's summary of its opcodes lacks this one");
         if (op == Op::Phi || op.is(Properties::PAD)) && index > 0 && body[insts[index - 1]].op != Op::Phi {
-            let message: String = format!("only phis may come before `{}` in its block", op.opcode().spelling());
+            let message: String =
+                format!("a `{}` must be at the start of its block, after nothing but phis", op.opcode().spelling());
             return self.fail_beside(message, insts[index - 1], "this is not a phi");
         }
         let is_terminator: bool = op.is_terminator();

@@ -1,0 +1,57 @@
+//! The binary form against files that a faulty writer might make: their checksum is right, and their content is not.
+
+use ir_core::{print, verify};
+use ir_parse::binary;
+
+use crate::{parse, text_of};
+
+const SAMPLE: &str = include_str!("../../lit/binary-form/Inputs/version-1.ll");
+const HEADER_BYTES: usize = 24;
+
+#[test]
+fn any_content_gives_an_error_or_a_module_that_survives_printing() {
+    let original = binary::write(&parse(SAMPLE)).concat();
+    let mut random = fastrand::Rng::with_seed(1);
+    let (mut malformed, mut invalid, mut valid) = (0, 0, 0);
+    for _ in 0..3000 {
+        let mut bytes = original.clone();
+        let byte = &mut bytes[random.usize(HEADER_BYTES..original.len())];
+        *byte = [random.u8(..), random.u8(..8), byte.wrapping_add(1), *byte ^ 1 << random.u8(..8)][random.usize(..4)];
+        let checksum = crc32fast::hash(&bytes[HEADER_BYTES..]);
+        bytes[HEADER_BYTES - 4..HEADER_BYTES].copy_from_slice(&checksum.to_le_bytes());
+        let Ok(ir_parse::Parsed { module, .. }) = ir_parse::parse(&bytes) else {
+            malformed += 1;
+            continue;
+        };
+        let text = print::module(&module).concat();
+        if verify::module(&module).is_empty() {
+            let again = ir_parse::parse(&binary::write(&module).concat()).unwrap().module;
+            assert_eq!(print::module(&again).concat(), text);
+            valid += 1;
+        } else {
+            invalid += 1;
+        }
+    }
+    assert!(malformed > 200 && invalid > 200 && valid > 200, "{malformed} {invalid} {valid}");
+}
+
+#[test]
+fn one_body_is_read_without_the_others() {
+    let whole = parse(SAMPLE);
+    let bytes = binary::write(&whole).concat();
+    let file = binary::File::open(&bytes).unwrap();
+    let (module, function) = (file.module(), file.module().find(b"described").unwrap());
+    assert_eq!(module.definitions().count(), 0);
+    assert!(file.body(module.find(b"callee").unwrap()).unwrap().is_none());
+    let body = file.body(function).unwrap().unwrap();
+    let original = whole.find(b"described").unwrap();
+    assert_eq!(print::function(module, function, &body), print::function(&whole, original, &whole.body(original)));
+}
+
+#[test]
+fn a_long_chain_of_nodes_needs_no_deep_stack() {
+    let mut text: String = (0..100_000).map(|index| format!("!{index} = !{{!{}}}\n", index + 1)).collect();
+    text.push_str("!100000 = !{!0}\n!all = !{!0}");
+    let module = parse(&text);
+    assert_eq!(text_of(&ir_parse::parse(&binary::write(&module).concat()).unwrap().module), text_of(&module));
+}
