@@ -1,9 +1,12 @@
 //! What can be known about values and memory. These are queries: they keep no state that an edit could make stale,
 //! unless their own documentation says so.
 
+pub(crate) mod alias;
 pub(crate) mod conditions;
+pub(crate) mod known_bits;
 pub(crate) mod pointer;
 pub(crate) mod range;
+mod tbaa;
 
 use ir_core::{Body, Global, Module};
 

@@ -3,6 +3,7 @@
 mod call_graph;
 pub(crate) mod globaldce;
 pub(crate) mod inline;
+pub(crate) mod ipsccp;
 mod references;
 
 pub(crate) use call_graph::Components;

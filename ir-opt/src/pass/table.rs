@@ -14,10 +14,22 @@ pub static PASSES: &[Pass] = &[
     function::<scalar::Sccp>("sccp", "Propagate constants, ranges and copies along the edges that can be taken").class("SCCPPass"),
     function::<scalar::SimplifyCfg>("simplifycfg", "Merge blocks, and simplify or remove branches").params(&["switch-to-lookup"]).class("SimplifyCFGPass"),
     function::<scalar::Sroa>("sroa", "Cut stack slots into scalars, and turn those into values").needs(&[Opcode::Alloca]).params(&["modify-cfg", "preserve-cfg"]).class("SROAPass"),
+    function::<scalar::InstSimplify>("instsimplify", "Replace instructions with constants or values that exist already").class("InstSimplifyPass"),
+    function::<scalar::InstCombine>("instcombine", "Rewrite instructions into their simplest form").class("InstCombinePass"),
+    function::<scalar::EarlyCse>("early-cse", "Reuse equal instructions, and loads that no write comes between").params(&["memssa"]).class("EarlyCSEPass"),
+    function::<scalar::Gvn>("gvn", "Reuse equal instructions and loads, by alias analysis and branch conditions").params(&["combine"]).class("GVNPass"),
+    function::<scalar::JumpThreading>("jump-threading", "Send an edge past a branch whose outcome it decides").class("JumpThreadingPass"),
+    function::<scalar::DeadStores>("dse", "Remove stores that nothing reads").class("DSEPass"),
+    function::<scalar::LoopSimplify>("loop-simplify", "Give each loop a block that only leads into it").class("LoopSimplifyPass"),
+    function::<scalar::LoopRotate>("loop-rotate", "Move a loop's test from its top to its bottom").class("LoopRotatePass"),
+    function::<scalar::Licm>("licm", "Move invariant code out of loops, and keep what they load in registers").class("LICMPass"),
+    function::<scalar::IndVars>("indvars", "Widen loop counters that are extended to index with").class("IndVarSimplifyPass"),
+    function::<scalar::LoopUnroll>("loop-unroll-full", "Unroll loops that run a few times").class("LoopFullUnrollPass"),
     function::<scalar::Dce>("dce", "Remove instructions that have no effect and no user").class("DCEPass"),
 
     row("inline", PassKind::Inliner(Policy::Profitable), "Replace calls by the callee's code or value, callees first").params(&["threshold=", "only-mandatory"]).class("InlinerPass"),
     row("always-inline", PassKind::Inliner(Policy::Mandatory), "Inline the calls that are marked alwaysinline").class("AlwaysInlinerPass").required(),
+    module("ipsccp", interprocedural::ipsccp::run, "Propagate constants into internal functions, out of returns and through variables").class("IPSCCPPass"),
     module("globaldce", interprocedural::globaldce::run, "Delete the functions and variables that nothing can reach").class("GlobalDCEPass"),
     module("strip-debug", interprocedural::strip_debug, "Remove all debug info").required(),
 
@@ -25,6 +37,7 @@ pub static PASSES: &[Pass] = &[
     function::<dump::PrintDominators>("print<domtree>", "Print the dominator tree").class("DominatorTreePrinterPass").required(),
     function::<dump::PrintLoops>("print<loops>", "Print the loops").class("LoopPrinterPass").required(),
     function::<dump::PrintLiveness>("print<liveness>", "Print the values that are live into and out of each block").class("LivenessPrinterPass").required(),
+    function::<scalar::sccp::PrintLattice>("print<sccp>", "Print what sccp knows about each value").class("SCCPPrinterPass").required(),
     function::<dump::DotCfg>("dot-cfg", "Print the control-flow graph for Graphviz").class("CFGPrinterPass").required(),
 ];
 

@@ -3,6 +3,11 @@
 /// The names that `default<...>` takes.
 pub(super) const NAMES: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 
+/// Runs on each function before it is inlined anywhere, and again once calls have been inlined into it.
+const SIMPLIFY: &str = "sroa,gvn<combine>,jump-threading,simplifycfg";
+/// Runs once on the functions that are left.
+const FINISH: &str = "loop-rotate,licm,indvars,loop-unroll-full,sroa,gvn<combine>,dse,simplifycfg<switch-to-lookup>";
+
 /// The pipeline of a level.
 pub(super) fn pipeline(level: &str) -> Option<String> {
     let threshold: i64 = match level {
@@ -14,6 +19,6 @@ pub(super) fn pipeline(level: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!(
-        "globaldce,function(sroa,sccp,simplifycfg),cgscc(inline<threshold={threshold}>,if-inlined(sroa,sccp,simplifycfg,dce)),globaldce"
+        "globaldce,function({SIMPLIFY}),cgscc(inline<threshold={threshold}>,if-inlined({SIMPLIFY})),globaldce,function({FINISH})"
     ))
 }

@@ -1,14 +1,22 @@
 //! Passes over one function.
 
 mod break_critical_edges;
+mod combine;
 mod dce;
+mod dead_stores;
+mod jump_threading;
+mod loops;
 mod promote;
 pub(crate) mod sccp;
 mod simplify_cfg;
 
 pub(crate) use break_critical_edges::BreakCriticalEdges;
+pub(crate) use combine::{EarlyCse, Gvn, InstCombine, InstSimplify};
 pub(crate) use dce::Dce;
+pub(crate) use dead_stores::DeadStores;
 use ir_core::Body;
+pub(crate) use jump_threading::JumpThreading;
+pub(crate) use loops::{IndVars, Licm, LoopRotate, LoopSimplify, LoopUnroll};
 pub(crate) use promote::{Mem2Reg, Sroa};
 pub(crate) use sccp::Sccp;
 pub(crate) use simplify_cfg::SimplifyCfg;

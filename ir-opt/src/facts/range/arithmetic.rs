@@ -117,6 +117,19 @@ impl IntRange {
     }
 }
 
+/// The operation of an intrinsic that reports overflow, and the flag that says there is none.
+pub(crate) fn checked_operation(intrinsic: Intrinsic) -> Option<(Op, Flags)> {
+    Some(match intrinsic {
+        Intrinsic::SAddOverflow => (Op::Add, Flags::NSW),
+        Intrinsic::UAddOverflow => (Op::Add, Flags::NUW),
+        Intrinsic::SSubOverflow => (Op::Sub, Flags::NSW),
+        Intrinsic::USubOverflow => (Op::Sub, Flags::NUW),
+        Intrinsic::SMulOverflow => (Op::Mul, Flags::NSW),
+        Intrinsic::UMulOverflow => (Op::Mul, Flags::NUW),
+        _ => return None,
+    })
+}
+
 /// The bounds of a function that is monotonic in each argument.
 fn corners(left: Bounds, right: Bounds, function: impl Fn(i128, i128) -> i128) -> Bounds {
     let [a, b, c, d] =

@@ -2,13 +2,16 @@
 
 mod arithmetic;
 mod declared;
+mod query;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 
+pub(crate) use arithmetic::checked_operation;
 pub(crate) use declared::{declared_range, null_is_invalid, range_bits, range_of_constant, tested_range};
 use ir_core::{IntPredicate, sign_extend, zero_extend};
+pub(crate) use query::{keeps_nonnull, range_of};
 
 /// The numbers from `start` to `start + span`, modulo two to the power of `bits`. It is never empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

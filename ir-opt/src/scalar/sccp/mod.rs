@@ -17,6 +17,7 @@
 mod agenda;
 mod guards;
 mod lattice;
+mod print;
 mod rewrite;
 mod solver;
 mod transfer;
@@ -24,8 +25,9 @@ mod transfer;
 use ir_core::Body;
 
 pub(crate) use self::lattice::{Cell, Fact};
+pub(crate) use self::print::PrintLattice;
 pub(crate) use self::rewrite::Rewriter;
-pub(crate) use self::solver::{Solver, component_count};
+pub(crate) use self::solver::{Solver, component_count, component_type};
 use crate::facts::Subject;
 use crate::pass::{Changed, FunctionPass, Job};
 

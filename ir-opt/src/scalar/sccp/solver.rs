@@ -33,7 +33,7 @@ pub(super) fn field_count(context: &Context, ty: Type) -> Option<usize> {
 
 /// The type of one component of a value of type `ty`.
 #[inline]
-pub(super) fn component_type(context: &Context, ty: Type, component: usize) -> Type {
+pub(crate) fn component_type(context: &Context, ty: Type, component: usize) -> Type {
     field_count(context, ty).and_then(|_| context.member_type(ty, component as u64)).unwrap_or(ty)
 }
 

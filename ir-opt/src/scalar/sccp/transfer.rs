@@ -1,13 +1,13 @@
 //! What is known about an instruction's result, given what is known about its operands.
 
-use ir_core::{Block, Constant, Context, Flags, Inst, InstData, Intrinsic, Module, Op, Properties, Type, Value, fold};
+use ir_core::{Block, Constant, Context, Flags, Inst, InstData, Module, Op, Properties, Type, Value, fold};
 use smallvec::SmallVec;
 
 use super::guards::Site;
 use super::lattice::Fact;
 use super::solver::{Solver, component_type, constant_fact, field_count};
 use crate::facts::Subject;
-use crate::facts::range::{IntRange, declared_range, null_is_invalid, range_bits};
+use crate::facts::range::{IntRange, checked_operation, declared_range, keeps_nonnull, range_bits};
 
 /// A fact, and the value that the result is a copy of.
 type Outcome = (Fact, Option<Value>);
@@ -129,7 +129,7 @@ impl Solver {
     }
 
     fn result_range(&self, subject: Subject<'_>, inst: Inst, component: usize, facts: &[Fact]) -> Option<IntRange> {
-        let Subject { module, body, function } = subject;
+        let Subject { module, body, .. } = subject;
         let (InstData { op, ty, flags, .. }, operands) = (body[inst], body.operands(inst));
         let range = |index: usize| {
             Some(facts.get(index)?.range(module, range_bits(body.value_type(&module.context, operands[index]))?))
@@ -142,9 +142,7 @@ impl Solver {
             Op::Sub | Op::Xor if are_same() => Some(IntRange::single(0, range_bits(ty)?)),
             Op::Trunc | Op::ZExt | Op::SExt => Some(range(0)?.cast(op, flags, range_bits(ty)?)),
             Op::GetElementPtr(_) if ty == Type::PTR => {
-                let cannot_wrap: bool = flags.contains(Flags::NUW)
-                    || (flags.contains(Flags::INBOUNDS) && null_is_invalid(module, function));
-                (cannot_wrap && !range(0)?.contains(0)).then(|| IntRange::nonzero(64))
+                (keeps_nonnull(subject, flags) && !range(0)?.contains(0)).then(|| IntRange::nonzero(64))
             }
             Op::Call(..) => {
                 let (intrinsic, first) = (module.called_intrinsic(body, inst)?, range(0)?);
@@ -158,19 +156,6 @@ impl Solver {
             _ => None,
         }
     }
-}
-
-/// The operation of an intrinsic that reports overflow, and the flag that says there is none.
-pub(crate) fn checked_operation(intrinsic: Intrinsic) -> Option<(Op, Flags)> {
-    Some(match intrinsic {
-        Intrinsic::SAddOverflow => (Op::Add, Flags::NSW),
-        Intrinsic::UAddOverflow => (Op::Add, Flags::NUW),
-        Intrinsic::SSubOverflow => (Op::Sub, Flags::NSW),
-        Intrinsic::USubOverflow => (Op::Sub, Flags::NUW),
-        Intrinsic::SMulOverflow => (Op::Mul, Flags::NSW),
-        Intrinsic::UMulOverflow => (Op::Mul, Flags::NUW),
-        _ => return None,
-    })
 }
 
 /// The result of an operation that one constant operand decides, also for types that have no ranges.

@@ -1,0 +1,106 @@
+//! Calls of intrinsics, and of the library functions whose result is known.
+
+use ir_core::{
+    Access, Align, Attachments, AttrKind, Constant, Flags, Global, Inst, IntPredicate, Intrinsic, Op, TailKind, Type,
+    Value, fold,
+};
+
+use super::Combiner;
+
+/// The longest constant string that is measured.
+const MAX_STRING_LENGTH: u64 = 1024;
+
+impl Combiner<'_> {
+    pub(super) fn call(&mut self, call: Inst) -> Option<Value> {
+        use Intrinsic::*;
+        let callee: Global = self.module.direct_callee(self.body, call)?;
+        let arguments: &[Value] = self.body.arguments(self.context, call);
+        if arguments.len() + 1 != self.body.operands(call).len()
+            || matches!(self.body[call].op, Op::Call(_, TailKind::MustTail))
+        {
+            return None;
+        }
+        let Some(intrinsic) = self.module.function(callee).intrinsic else { return self.library_call(call, callee) };
+        match (intrinsic, arguments) {
+            (Assume, &[condition]) if condition == Constant::TRUE.into() => self.remove(call),
+            (MemCpy | MemMove | MemSet, &[target, source, length, volatile]) if volatile == Constant::FALSE.into() => {
+                match self.number(length) {
+                    Some(0) => self.remove(call),
+                    _ if target == source => self.remove(call),
+                    Some(bytes @ (1 | 2 | 4 | 8)) => {
+                        self.write_word(call, target, source, Type::int(8 * bytes as u32))?
+                    }
+                    _ => {}
+                }
+            }
+            (SMin | SMax | UMin | UMax, &[x, y]) => return self.extreme(intrinsic, x, y),
+            (Abs, &[x, _]) => return self.is_non_negative(x).then_some(x),
+            (BSwap, &[x]) => return self.intrinsic(x).filter(|&(inner, _)| inner == BSwap).map(|(_, inner)| inner[0]),
+            _ => {}
+        }
+        None
+    }
+
+    /// Makes a copy or fill of one word a store. It keeps its id, under which it is listed as a write.
+    fn write_word(&mut self, call: Inst, target: Value, source: Value, ty: Type) -> Option<()> {
+        let attrs = self.module.call_attrs(self.body, call)?;
+        let access = |index: usize| {
+            Access::plain(
+                attrs
+                    .param_attrs(index)
+                    .find_map(|attrs| Align::new(attrs.int(AttrKind::Align)?))
+                    .unwrap_or(Align::ONE),
+            )
+        };
+        let word: Value = if self.type_of(source).is_ptr() {
+            self.make(Op::Load(access(1)), ty, Flags::NONE, &[source])?
+        } else {
+            let byte: Value = self.make_cast(Op::ZExt, ty, source)?;
+            self.make_with_number(Op::Mul, Flags::NONE, byte, u64::MAX / 0xff)?
+        };
+        self.rewrite(call, Op::Store(access(0)), Flags::NONE, &[word, target]);
+        self.body.notes_mut(call).attachments = Attachments::NONE;
+        Some(())
+    }
+
+    /// A minimum or maximum of which one argument always wins.
+    fn extreme(&mut self, intrinsic: Intrinsic, x: Value, y: Value) -> Option<Value> {
+        let prefers_first: IntPredicate = match intrinsic {
+            Intrinsic::SMin => IntPredicate::Sle,
+            Intrinsic::SMax => IntPredicate::Sge,
+            Intrinsic::UMin => IntPredicate::Ule,
+            _ => IntPredicate::Uge,
+        };
+        let wins = |first: Value, second: Value| self.decide(prefers_first, first, second) == Some(true);
+        if wins(x, y) { Some(x) } else { wins(y, x).then_some(y) }
+    }
+
+    /// `strlen` of a constant string.
+    fn library_call(&mut self, call: Inst, callee: Global) -> Option<Value> {
+        let (Type::I64, &[text, _]) = (self.body[call].ty, self.body.operands(call)) else { return None };
+        let text: Constant =
+            text.as_constant().filter(|_| self.module.name(callee) == b"strlen" && self.is_builtin(call, callee))?;
+        let (base, offset) = fold::split_address(self.context, text);
+        let bytes: Constant = fold::constant_initializer(self.module, self.context.as_global(base)?)?;
+        for length in 0..MAX_STRING_LENGTH {
+            if self.context.as_unsigned(fold::read(
+                self.context,
+                Type::I8,
+                bytes,
+                u64::try_from(offset).ok()? + length,
+            )?)? == 0
+            {
+                return Some(self.int(Type::I64, length));
+            }
+        }
+        None
+    }
+
+    /// Whether a call of a function with a library function's name may be taken for a call of that.
+    fn is_builtin(&self, call: Inst, callee: Global) -> bool {
+        let is_barred = |attr: &ir_core::Attr| matches!(*attr, ir_core::Attr::String(key, _) if self.context.bytes(key).starts_with(b"no-builtin"));
+        self.module[callee].is_declaration()
+            && self.module.call_attrs(self.body, call).is_some_and(|attrs| !attrs.has(AttrKind::NoBuiltin))
+            && !self.module.function_attrs(self.function).iter().any(is_barred)
+    }
+}

@@ -1,0 +1,92 @@
+//! Loads of what is known to be there, and stores of what is there already.
+
+use ir_core::{Inst, Op, Type, Value};
+
+use super::Combiner;
+use crate::facts::Subject;
+use crate::facts::alias::{Location, access_of, reads_constant_memory};
+use crate::rewrite::prepare_merge;
+use crate::scalar::combine::memory::Content;
+
+impl Combiner<'_> {
+    /// The value of an earlier load or store that a load would give again.
+    pub(in crate::scalar::combine) fn reuse_load(&mut self, load: Inst) -> Option<Value> {
+        let (address, ty) = self.plain_access(load)?;
+        let known: Option<Content> = self
+            .scratch
+            .memory
+            .latest(address)
+            .filter(|content| self.can_convert(content.value, ty) && self.still_holds(content, load));
+        let Some(content) = known else {
+            self.record(address, load.into(), Some(load));
+            return None;
+        };
+        if let Some(earlier) = content.load {
+            prepare_merge(self.context, self.body, earlier, load);
+        }
+        self.record(address, content.value, content.load);
+        match (self.type_of(content.value), ty) {
+            (Type::PTR, _) => self.make_cast(Op::PtrToInt, ty, content.value),
+            (_, Type::PTR) => self.make_cast(Op::IntToPtr, ty, content.value),
+            (from, _) => {
+                self.make_cast(if from.is_int() && ty.is_int() { Op::Trunc } else { Op::BitCast }, ty, content.value)
+            }
+        }
+    }
+
+    pub(super) fn store(&mut self, store: Inst) -> Option<Value> {
+        let (address, _) = self.plain_access(store)?;
+        let value: Value = self.body.operands(store)[0];
+        let known: Option<Content> = self.scratch.memory.latest(address).filter(|content| content.value == value);
+        if self.context.is_undef_or_poison(value) || known.is_some_and(|content| self.still_holds(&content, store)) {
+            self.remove(store);
+        }
+        None
+    }
+
+    pub(in crate::scalar::combine) fn record_store(&mut self, store: Inst) {
+        if let Some((address, _)) = self.plain_access(store) {
+            self.record(address, self.body.operands(store)[0], None);
+        }
+    }
+
+    fn plain_access(&self, inst: Inst) -> Option<(Value, Type)> {
+        access_of(self.context, self.body, inst)
+            .filter(|_| self.body[inst].op.access().is_some_and(|access| access.is_plain()))
+    }
+
+    fn record(&mut self, address: Value, value: Value, load: Option<Inst>) {
+        let (content, depth) = (Content { value, load, point: self.scratch.memory.here(self.block) }, self.depth());
+        self.scratch.memory.record(address, content, depth);
+    }
+
+    /// Whether a load of type `ty` from where `value` lies is one cast of it.
+    fn can_convert(&self, value: Value, ty: Type) -> bool {
+        let from: Type = self.type_of(value);
+        let is_plain = |ty: Type| super::is_register_width(ty) || matches!(ty, Type::FLOAT | Type::DOUBLE | Type::PTR);
+        let (from_bits, bits): (u32, u32) = (self.context.scalar_bits(from), self.context.scalar_bits(ty));
+        let is_prefix: bool =
+            from.is_int() && ty.is_int() && from_bits > bits && !self.context.data_layout().big_endian;
+        let is_cast: bool =
+            is_plain(from) && is_plain(ty) && (is_prefix || (from_bits == bits && (from.is_int() || ty.is_int())));
+        value.as_inst().is_none_or(|inst| !self.body.is_removed(inst))
+            && (from == ty || (is_cast && self.powers.creates))
+    }
+
+    /// Whether nothing since `content` was seen may have written what `access` reads or writes.
+    fn still_holds(&mut self, content: &Content, access: Inst) -> bool {
+        let subject = Subject { module: self.module, function: self.function, body: self.body };
+        let Some(mut location) = Location::accessed_by(self.context, self.body, access) else { return false };
+        let is_global: bool = self.powers.is_global;
+        if matches!(self.body[access].op, Op::Store(_)) {
+            // A store may change the type of what it overwrites.
+            location = location.untyped();
+        } else if reads_constant_memory(subject, access, &location) {
+            return true;
+        }
+        let here = self.scratch.memory.here(self.block);
+        self.scratch.memory.all_writes_between(self.cfg, content.point, here, |aliases, write| {
+            subject.body.is_removed(write) || (is_global && !aliases.may_write(subject, write, &location))
+        })
+    }
+}

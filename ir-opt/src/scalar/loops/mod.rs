@@ -1,0 +1,70 @@
+//! Passes over the natural loops of a function. Each handles all the loops in one run.
+
+mod indvars;
+mod licm;
+mod rotate;
+mod simplify;
+mod unroll;
+
+use std::rc::Rc;
+
+pub(crate) use indvars::IndVars;
+use ir_core::analysis::{Cfg, Dominators, Loop, Loops};
+use ir_core::{Block, Body};
+pub(crate) use licm::Licm;
+pub(crate) use rotate::LoopRotate;
+pub(crate) use simplify::LoopSimplify;
+pub(crate) use unroll::LoopUnroll;
+
+use crate::pass::{Changed, Job};
+
+/// The loops of a body, with the analyses that they come from.
+struct Nest {
+    cfg: Rc<Cfg>,
+    dominators: Rc<Dominators>,
+    loops: Rc<Loops>,
+}
+
+impl Nest {
+    /// Runs `pass` if the body has loops, after removing its unreachable blocks.
+    fn run(
+        body: &mut Body,
+        job: &mut Job<'_>,
+        pass: impl FnOnce(&Nest, &mut Body, &mut Job<'_>) -> Changed,
+    ) -> Changed {
+        if body.layout.len() == 1 || job.loops(body).is_empty() {
+            return Changed::Nothing;
+        }
+        let pruned: Changed = super::remove_unreachable_blocks(body, job);
+        pruned | pass(&Nest::of(body, job), body, job)
+    }
+
+    fn of(body: &Body, job: &mut Job<'_>) -> Self {
+        Self { cfg: job.cfg(body), dominators: job.dominators(body), loops: job.loops(body) }
+    }
+
+    /// The source of each edge into a loop from outside.
+    fn entries(&self, of: Loop) -> impl Iterator<Item = Block> {
+        self.cfg.predecessors(self.loops.header(of)).iter().copied().filter(move |&from| !self.loops.contains(of, from))
+    }
+
+    /// The source of each edge back to a loop's header.
+    fn latches(&self, of: Loop) -> impl Iterator<Item = Block> {
+        self.cfg.predecessors(self.loops.header(of)).iter().copied().filter(move |&from| self.loops.contains(of, from))
+    }
+
+    /// The one block that enters a loop, if it goes nowhere else.
+    fn preheader(&self, body: &Body, of: Loop) -> Option<Block> {
+        only(self.entries(of))
+            .filter(|&block| body[body.terminator(block)].op == ir_core::Op::Br && body.successors(block).len() == 1)
+    }
+
+    /// Whether a block of a loop has an edge out of it.
+    fn exits_from(&self, body: &Body, of: Loop, block: Block) -> bool {
+        body.successors(block).iter().any(|&to| !self.loops.contains(of, to))
+    }
+}
+
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
