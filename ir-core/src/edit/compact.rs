@@ -6,12 +6,13 @@ use crate::{Block, BlockData, Body, DebugRecord, Inst, InstData, Op, Type, Value
 
 impl Body {
     /// Drops all garbage, and numbers the blocks and instructions in layout order. The body must have been swept.
-    /// Every id from before, and every analysis, is invalid afterwards.
+    /// Every id from before, and every analysis, is invalid afterwards. A removed parameter is dropped too.
     pub fn compact(&mut self) {
-        let params: Vec<Type> = self.params().map(|param| self[param].ty).collect();
+        let kept: Vec<Inst> = self.params().filter(|&param| !self.is_removed(param)).collect();
+        let params: Vec<Type> = kept.iter().map(|&param| self[param].ty).collect();
         let mut values: Vec<Value> = vec![crate::Constant::NULL.into(); self.inst_count()];
         let mut count: usize = 0;
-        self.params().chain(self.insts()).for_each(|inst| {
+        kept.iter().copied().chain(self.insts()).for_each(|inst| {
             values[inst.index()] = Inst::new(count).into();
             count += 1;
         });
@@ -23,7 +24,7 @@ impl Body {
 
         let mut dense: Body = Body::with_capacity(&params, count - params.len());
         dense.take_names_of(self);
-        self.params().for_each(|param| *dense.notes_mut(param) = *self.notes(param));
+        dense.params().zip(kept).for_each(|(new, old)| *dense.notes_mut(new) = *self.notes(old));
         for old_block in std::mem::take(&mut self.layout) {
             let mut data: BlockData = std::mem::take(&mut self[old_block]);
             for slot in &mut data.insts {

@@ -235,6 +235,17 @@ impl Module {
         self.context.attrs(self.context.signature_data(self.function(function).signature).function_attrs)
     }
 
+    /// Gives a function another signature, and the type that goes with it.
+    pub fn set_signature(&mut self, function: Global, signature: crate::Signature) {
+        self[function].value_type = self.context.signature_data(signature).ty;
+        self[function].as_function_mut().expect("the global is a function").signature = signature;
+    }
+
+    /// Whether the module asks that any function which is not `dso_local` may be replaced at load time.
+    pub fn has_semantic_interposition(&self) -> bool {
+        self.module_flag("SemanticInterposition").and_then(|md| self.context.md_unsigned(md)).is_some_and(|it| it != 0)
+    }
+
     /// Makes a function a definition.
     pub fn set_body(&mut self, function: Global, body: Body) {
         self[function].as_function_mut().expect("the global is a function").defined = true;

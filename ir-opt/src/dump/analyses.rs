@@ -73,7 +73,9 @@ impl FunctionPass for PrintLiveness {
                     body.operands(user).iter().enumerate().filter_map(|(at, it)| Some((at, it.as_inst()?)))
                 {
                     let source: Option<Block> = (body[user].op == Op::Phi).then(|| body.targets(user)[index]);
-                    source.inspect(|source| drop(live[source.index()][1].insert(value)));
+                    if let Some(source) = source {
+                        live[source.index()][1].insert(value);
+                    }
                     extend_back(&cfg, &mut live, value, positions.block(value), source.unwrap_or(block));
                 }
             }

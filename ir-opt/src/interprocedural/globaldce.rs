@@ -8,7 +8,9 @@
 //! Marks from the definitions that other modules can see. `llvm.used` and the constructor lists are among those, since
 //! their linkage is `appending`. A comdat lives or dies whole. Linear time.
 
-use ir_core::{Constant, Context, EntityRef, Global, HashMap, Module, Symbol, Value, fold};
+use ir_core::{
+    Attachments, Constant, Context, EntityRef, Global, GlobalData, HashMap, Linkage, Module, Symbol, Value, fold,
+};
 
 use super::References;
 use crate::pass::{Changed, ModuleJob};
@@ -72,4 +74,20 @@ fn mentions_deleted(module: &Module, constant: Constant) -> bool {
         Some(global) => module.is_deleted(global),
         None => module.context.constant_operands(base).iter().any(|&part| mentions_deleted(module, part)),
     }
+}
+
+/// `elim-avail-extern`: makes declarations of the functions whose bodies were only there to be inlined.
+pub(crate) fn drop_available_bodies(module: &mut Module, job: &mut ModuleJob<'_>) -> Changed {
+    let functions: Vec<Global> =
+        module.definitions().filter(|&it| module[it].linkage == Linkage::AvailableExternally).collect();
+    for &function in &functions {
+        module.take_body(function);
+        let data: &mut GlobalData = &mut module[function];
+        (data.linkage, data.attachments) = (Linkage::External, Attachments::NONE);
+        if let Some(data) = data.as_function_mut() {
+            (data.personality, data.prefix, data.prologue) = (None, None, None);
+        }
+    }
+    job.report.count("bodies dropped", functions.len());
+    Changed::ControlFlow.when(!functions.is_empty())
 }

@@ -1,7 +1,11 @@
 //! Passes that look at more than one function.
 
+pub(crate) mod addresses;
 mod call_graph;
+pub(crate) mod deadargelim;
+pub(crate) mod function_attrs;
 pub(crate) mod globaldce;
+pub(crate) mod globalopt;
 pub(crate) mod inline;
 pub(crate) mod ipsccp;
 mod references;

@@ -60,21 +60,15 @@ impl References {
 #[derive(Default)]
 struct Collector {
     found: Vec<Reference>,
-    pending: Vec<Constant>,
-    /// Constants share their parts, so a walk without this could take exponential time.
-    visited: HashSet<Constant>,
+    finder: GlobalFinder,
 }
 
 impl Collector {
     fn collect(&mut self, module: &Module, global: Global) -> Vec<Reference> {
         self.found.clear();
-        self.visited = HashSet::default();
+        self.finder.forget();
         module[global].constants().for_each(|constant| self.visit(&module.context, constant));
-        self.visit_body(module, &module.body(global));
-        self.found.clone()
-    }
-
-    fn visit_body(&mut self, module: &Module, body: &Body) {
+        let body: &Body = &module.body(global);
         body.insts().for_each(|inst| {
             let callee: Option<Global> = module.direct_callee(body, inst);
             let operands = body.operands(inst);
@@ -85,17 +79,39 @@ impl Collector {
             }
             self.found.extend(callee.map(|target| Reference { target, is_call: true }));
         });
+        self.found.clone()
     }
 
     #[inline]
-    fn visit(&mut self, context: &Context, root: Constant) {
+    fn visit(&mut self, context: &Context, constant: Constant) {
+        self.finder.visit(context, constant, |target| self.found.push(Reference { target, is_call: false }));
+    }
+}
+
+/// Finds the globals inside constants.
+#[derive(Default)]
+pub(super) struct GlobalFinder {
+    pending: Vec<Constant>,
+    /// Constants share their parts, so a walk without this could take exponential time.
+    visited: HashSet<Constant>,
+}
+
+impl GlobalFinder {
+    /// Makes the next visits look into every constant again.
+    pub fn forget(&mut self) {
+        self.visited = HashSet::default();
+    }
+
+    /// Calls `found` for each global in `root`, except within compound constants that it has seen before.
+    #[inline]
+    pub fn visit(&mut self, context: &Context, root: Constant, mut found: impl FnMut(Global)) {
         let mut next: Option<Constant> = Some(root);
         while let Some(constant) = next {
             match context.constant_kind(constant) {
-                ConstantKind::Global(target)
-                | ConstantKind::BlockAddress(target, _)
-                | ConstantKind::DsoLocalEquivalent(target)
-                | ConstantKind::NoCfi(target) => self.found.push(Reference { target, is_call: false }),
+                ConstantKind::Global(global)
+                | ConstantKind::BlockAddress(global, _)
+                | ConstantKind::DsoLocalEquivalent(global)
+                | ConstantKind::NoCfi(global) => found(global),
                 ConstantKind::Aggregate(_)
                 | ConstantKind::Splat(_)
                 | ConstantKind::Expr(_)

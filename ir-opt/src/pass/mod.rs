@@ -138,4 +138,19 @@ impl ModuleJob<'_> {
     pub fn may_optimize(&self, module: &Module, function: Global) -> bool {
         self.ignore_optnone || !module.function_attrs(function).has(ir_core::AttrKind::OptNone)
     }
+
+    /// The functions whose bodies say what a call does: no other definition can take their place, and they may be
+    /// optimized.
+    pub fn exact_definitions(&self, module: &Module) -> Vec<Global> {
+        let is_replaceable: bool = module.has_semantic_interposition();
+        let is_exact = |&function: &Global| {
+            let attrs: &AttrSetData = module.function_attrs(function);
+            module[function].linkage.is_exact()
+                && (!is_replaceable || module[function].is_dso_local())
+                && !attrs.has(ir_core::AttrKind::Naked)
+                && !attrs.has(ir_core::AttrKind::PresplitCoroutine)
+                && self.may_optimize(module, function)
+        };
+        module.definitions().filter(is_exact).collect()
+    }
 }

@@ -1,15 +1,19 @@
 //! Passes over one function.
 
+mod adce;
 mod break_critical_edges;
 mod combine;
 mod dce;
 mod dead_stores;
 mod jump_threading;
 mod loops;
+mod lower_intrinsics;
 mod promote;
 pub(crate) mod sccp;
 mod simplify_cfg;
+mod tail_calls;
 
+pub(crate) use adce::Adce;
 pub(crate) use break_critical_edges::BreakCriticalEdges;
 pub(crate) use combine::{EarlyCse, Gvn, InstCombine, InstSimplify};
 pub(crate) use dce::Dce;
@@ -17,9 +21,11 @@ pub(crate) use dead_stores::DeadStores;
 use ir_core::Body;
 pub(crate) use jump_threading::JumpThreading;
 pub(crate) use loops::{IndVars, Licm, LoopRotate, LoopSimplify, LoopUnroll};
+pub(crate) use lower_intrinsics::{LowerConstantIntrinsics, LowerExpect};
 pub(crate) use promote::{Mem2Reg, Sroa};
 pub(crate) use sccp::Sccp;
 pub(crate) use simplify_cfg::SimplifyCfg;
+pub(crate) use tail_calls::TailCallElim;
 
 use crate::pass::{Changed, Job};
 

@@ -4,15 +4,14 @@
 //! and is then treated so. One with a few is split into a chain of tests, whose arms the next round looks at.
 
 use ir_core::analysis::CallAttrs;
-use ir_core::{
-    AttrKind, AttrSet, Block, Body, Constant, EntityRef, Global, HashMap, Inst, Module, Op, Type, Value, print,
-};
+use ir_core::{AttrKind, AttrSet, Block, Body, Constant, EntityRef, Global, HashMap, Inst, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::attributes::{self, Header};
 use super::cost::{self, Heat};
 use super::evaluate::Evaluator;
 use super::heat::HeatMap;
+use super::remarks::{explain, quoted_name};
 use super::residue::{Callee, Estimate, Fact, Residue};
 use super::summary::Summary;
 use super::targets::{self, Targets};
@@ -36,6 +35,18 @@ const MAX_OFFSET_STEPS: usize = 4;
 pub(super) struct Site {
     pub call: Inst,
     pub block: Block,
+    pub origin: Origin,
+}
+
+/// The inlining that brought a call into the caller, as an index into [`Decider::history`].
+pub(super) type Origin = Option<u32>;
+
+/// A decision that is still to be carried out.
+pub(super) struct Planned {
+    pub call: Inst,
+    pub replacement: Replacement,
+    /// For the calls in the replacement.
+    pub origin: Origin,
 }
 
 /// What takes the place of a call.
@@ -47,13 +58,13 @@ pub(super) enum Replacement {
 }
 
 /// Why a call stays.
-enum Refusal {
+pub(super) enum Refusal {
     Never(&'static str),
     TooCostly { cost: i64, threshold: i64 },
 }
 
 /// Why a call goes.
-enum Approval {
+pub(super) enum Approval {
     Constant(Constant),
     Mandatory { size: usize },
     Profitable { size: usize, cost: i64, threshold: i64, needs_bonus: bool },
@@ -61,20 +72,20 @@ enum Approval {
 
 /// The call that is being decided.
 #[derive(Clone, Copy)]
-struct Question<'a> {
+pub(super) struct Question<'a> {
     session: &'a Session,
-    module: &'a Module,
-    caller: Global,
-    body: &'a Body,
-    site: Site,
-    callee: Global,
+    pub module: &'a Module,
+    pub caller: Global,
+    pub body: &'a Body,
+    pub site: Site,
+    pub callee: Global,
     /// The threshold that the pipeline gives.
     level: Option<i64>,
 }
 
 #[derive(Default)]
 pub(super) struct Decider {
-    pub plan: Vec<(Inst, Replacement)>,
+    pub plan: Vec<Planned>,
     /// The callees whose only call has gone.
     pub consumed: Vec<Global>,
     pub header: Header,
@@ -83,6 +94,8 @@ pub(super) struct Decider {
     growth_limit: usize,
     /// Instructions from this index on were copied from callees.
     first_copy: usize,
+    /// Each callee that has been inlined, and where its call came from.
+    history: Vec<(Global, Origin)>,
     /// The results of this round's constant calls, which later calls may take as arguments.
     results: HashMap<Value, Constant>,
     /// By the attributes of caller and callee. A module has few different ones.
@@ -99,11 +112,12 @@ impl Decider {
         let is_optnone: bool = job.attrs.has(AttrKind::OptNone) && !session.ignore_optnone;
         self.policy = if is_optnone { Policy::Mandatory } else { session.policy };
         self.consumed.clear();
+        self.history.clear();
         let mut size: usize = 0;
         for &block in &body.layout {
             size += body[block].insts.len();
             let calls = body[block].insts.iter().filter(|&&inst| is_candidate(job.module, body, inst));
-            sites.extend(calls.map(|&call| Site { call, block }));
+            sites.extend(calls.map(|&call| Site { call, block, origin: None }));
         }
         (self.growth, self.growth_limit) = (0, GROWTH_ALLOWANCE + GROWTH_FACTOR * size);
         self.first_copy = body.inst_count();
@@ -126,7 +140,7 @@ impl Decider {
                     self.decide_direct(session, body, job, site, callee)
                 }
                 Some(_) => {}
-                None => return self.plan.last().is_none_or(|&(planned, _)| planned != site.call),
+                None => return self.plan.last().is_none_or(|planned| planned.call != site.call),
             }
             false
         });
@@ -157,7 +171,11 @@ impl Decider {
             let dispatch: Body =
                 targets::dispatch(module, body, call, &Targets { functions: functions.clone(), is_complete });
             self.growth += dispatch.inst_count();
-            self.plan.push((call, Replacement::Dispatch(Box::new(dispatch))));
+            self.plan.push(Planned {
+                call,
+                replacement: Replacement::Dispatch(Box::new(dispatch)),
+                origin: site.origin,
+            });
             job.report.count("indirect calls split", 1);
             job.report.remark(RemarkKind::Passed, "Split", caller, body.notes(call), || {
                 let names: Vec<String> = functions.iter().copied().map(name).collect();
@@ -181,28 +199,37 @@ impl Decider {
         if self.is_last_call(question) {
             self.consumed.push(callee);
         }
+        let inner: Header = session.header(module, callee);
+        self.header.attrs = self.attribute_pair(module, inner.attrs).merged;
         let (size, needs_bonus): (usize, bool) = match approval {
             Approval::Constant(result) => {
                 self.results.insert(site.call.into(), result);
-                self.plan.push((site.call, Replacement::Constant(result)));
+                self.plan.push(Planned { call: site.call, replacement: Replacement::Constant(result), origin: None });
                 return job.report.count("calls replaced by their value", 1);
             }
             Approval::Mandatory { size } => (size, false),
             Approval::Profitable { size, needs_bonus, .. } => (size, needs_bonus),
         };
-        let inner: Header = session.header(module, callee);
         self.growth += size;
         self.header.personality = self.header.personality.or(inner.personality);
         self.header.nesting = self.header.nesting.max(inner.nesting + u32::from(needs_bonus));
-        self.header.attrs = self.attribute_pair(module, inner.attrs).merged;
-        self.plan.push((site.call, Replacement::Inline(callee)));
+        let origin: Origin = Some(self.history.len() as u32);
+        self.history.push((callee, site.origin));
+        self.plan.push(Planned { call: site.call, replacement: Replacement::Inline(callee), origin });
         job.report.count("calls inlined", 1);
     }
 
     fn judge(&mut self, question: Question<'_>) -> Result<Approval, Refusal> {
         let Question { session, module, callee, .. } = question;
         let is_mandatory: bool = question.marked(AttrKind::AlwaysInline);
-        if let Some(reason) = question.obstacle() {
+        if let Some(reason) =
+            question.obstacle().or_else(|| self.came_from_callee(question).then_some("it is recursive"))
+        {
+            return Err(Refusal::Never(reason));
+        }
+        let inner: Header = session.header(module, callee);
+        let pair: attributes::Pair = self.attribute_pair(module, inner.attrs);
+        if let Some(reason) = pair.incompatibility.or(pair.conflict.filter(|_| !is_mandatory)) {
             return Err(Refusal::Never(reason));
         }
         let callee_body = module.body(callee);
@@ -212,11 +239,8 @@ impl Decider {
             return Ok(Approval::Constant(result));
         }
 
-        let inner: Header = session.header(module, callee);
-        let pair: attributes::Pair = self.attribute_pair(module, inner.attrs);
         let clashes: bool = self.header.personality.zip(inner.personality).is_some_and(|(outer, inner)| outer != inner);
-        let obstacle = summary.obstacle.or(pair.incompatibility).or(clashes.then_some("the personalities differ"));
-        match obstacle.or(pair.conflict.filter(|_| !is_mandatory)) {
+        match summary.obstacle.or(clashes.then_some("the personalities differ")) {
             Some(reason) => Err(Refusal::Never(reason)),
             None if is_mandatory && summary.estimate.calls_itself => Err(Refusal::Never("it is recursive")),
             None if is_mandatory && self.growth + summary.size > self.growth_limit + MANDATORY_ALLOWANCE => {
@@ -290,6 +314,12 @@ impl Decider {
         body.arguments(&question.module.context, question.site.call).iter().enumerate().map(fact).collect()
     }
 
+    /// Whether the call is part of a copy of its own callee, so that inlining it would only unroll a recursion.
+    fn came_from_callee(&self, question: Question<'_>) -> bool {
+        let step = |origin: Origin| origin.map(|index| self.history[index as usize]);
+        std::iter::successors(step(question.site.origin), |&(_, origin)| step(origin)).any(|it| it.0 == question.callee)
+    }
+
     /// Whether this is the one use that the callee had to begin with, rather than a copy of it.
     fn is_last_call(&self, question: Question<'_>) -> bool {
         question.site.call.index() < self.first_copy && question.session.has_one_use(question.module, question.callee)
@@ -359,43 +389,4 @@ fn drawback(estimate: &Estimate, last_call_bonus: i64) -> Option<&'static str> {
     } else {
         (estimate.forbids_copies && last_call_bonus == 0).then_some("it has a call that must not be duplicated")
     }
-}
-
-/// Reports a verdict in LLVM's words.
-fn explain(job: &mut Job<'_>, question: Question<'_>, verdict: &Result<Approval, Refusal>) {
-    let Question { module, caller, callee, body, site, .. } = question;
-    let (kind, name): (RemarkKind, &str) = match verdict {
-        Ok(Approval::Constant(_)) => (RemarkKind::Passed, "Constant"),
-        Ok(Approval::Mandatory { .. }) => (RemarkKind::Passed, "AlwaysInline"),
-        Ok(Approval::Profitable { .. }) => (RemarkKind::Passed, "Inlined"),
-        Err(Refusal::Never(_)) => (RemarkKind::Missed, "NeverInline"),
-        Err(Refusal::TooCostly { .. }) => (RemarkKind::Missed, "TooCostly"),
-    };
-    job.report.remark(kind, name, caller, body.notes(site.call), || {
-        let (callee, caller): (String, String) = (quoted_name(module, callee), quoted_name(module, caller));
-        match *verdict {
-            Ok(Approval::Constant(_)) if body[site.call].ty == Type::VOID => {
-                format!("{callee} inlined into {caller} as nothing: the call has no effect")
-            }
-            Ok(Approval::Constant(result)) => {
-                format!("{callee} inlined into {caller} as the constant {}", print::constant(module, result))
-            }
-            Ok(Approval::Mandatory { .. }) => {
-                format!("{callee} inlined into {caller} with (cost=always): always inline attribute")
-            }
-            Ok(Approval::Profitable { cost, threshold, .. }) => {
-                format!("{callee} inlined into {caller} with (cost={cost}, threshold={threshold})")
-            }
-            Err(Refusal::Never(reason)) => {
-                format!("{callee} not inlined into {caller} because it should never be inlined (cost=never): {reason}")
-            }
-            Err(Refusal::TooCostly { cost, threshold }) => {
-                format!("{callee} not inlined into {caller} because too costly to inline (cost={cost}, threshold={threshold})")
-            }
-        }
-    });
-}
-
-fn quoted_name(module: &Module, function: Global) -> String {
-    format!("'{}'", crate::pass::display_name(module, function))
 }

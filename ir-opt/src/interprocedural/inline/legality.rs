@@ -7,9 +7,8 @@ use ir_core::{
 use super::Session;
 
 /// The intrinsics outside our table that are tied to the frame of the function that calls them.
-const FRAME_BOUND_PREFIXES: [&[u8]; 6] = [
+const FRAME_BOUND_PREFIXES: [&[u8]; 5] = [
     b"llvm.coro.",
-    b"llvm.experimental.deoptimize",
     b"llvm.experimental.convergence.",
     b"llvm.gcroot",
     b"llvm.icall.branch.funnel",
@@ -50,7 +49,7 @@ fn obstacle_in_call(module: &Module, body: &Body, call: Inst) -> Option<&'static
     let is_frame_bound = |callee: Global| FRAME_BOUND_PREFIXES.iter().any(|it| module.name(callee).starts_with(it));
     match module.called_intrinsic(body, call) {
         Some(Intrinsic::VaStart) => Some("it reads its variadic arguments"),
-        Some(Intrinsic::LocalEscape) => Some("it needs a frame of its own"),
+        Some(Intrinsic::LocalEscape | Intrinsic::Deoptimize) => Some("it needs a frame of its own"),
         Some(Intrinsic::Other) if module.direct_callee(body, call).is_some_and(is_frame_bound) => {
             Some("it needs a frame of its own")
         }

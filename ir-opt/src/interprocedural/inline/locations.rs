@@ -25,7 +25,9 @@ fn subprogram(module: &Module, function: Global) -> Option<Md> {
 #[derive(Default)]
 pub(super) struct Relocator {
     /// The location of the call.
-    pub call: Md,
+    call: Md,
+    /// What an instruction without a location gets: the call's, if the callee has no debug info.
+    missing: Md,
     /// What the chains of `inlinedAt` now end in. Null if all the code gets the call's location instead.
     inlined_at: Md,
     /// The copies of locations, links of chains, loop ids and assignment ids.
@@ -38,11 +40,12 @@ impl Relocator {
     pub fn begin(&mut self, module: &Module, caller: Global, call: Md, callee: Option<Global>) {
         let context: &Context = &module.context;
         let keeps_lines: bool = !call.is_null()
-            && callee.is_some_and(|callee| subprogram(module, callee).is_some())
+            && callee.is_some()
             && module.function_attrs(caller).string(context, "no-inline-line-tables").is_none();
         // Distinct, so that two calls on one line stay apart.
         let distinct = || context.distinct_node(NodeKind::Location, context.md_fields(call));
         (self.call, self.inlined_at) = (call, if keeps_lines { distinct() } else { Md::NULL });
+        self.missing = if callee.and_then(|callee| subprogram(module, callee)).is_some() { Md::NULL } else { call };
         for table in [&mut self.copies, &mut self.links] {
             table.clear();
             table.shrink_to(LARGE_TABLE);
@@ -60,7 +63,7 @@ impl Relocator {
             return self.call;
         }
         if location.is_null() {
-            return location;
+            return self.missing;
         }
         if let Some(&copy) = self.copies.get(&location) {
             return copy;

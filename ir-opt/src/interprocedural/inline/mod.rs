@@ -21,6 +21,7 @@ mod evaluate;
 mod heat;
 mod legality;
 mod locations;
+mod remarks;
 mod residue;
 mod schedule;
 mod splice;
@@ -81,13 +82,12 @@ impl Session {
     pub fn new(module: &Module, policy: Policy, fixed_threshold: Option<i64>, ignore_optnone: bool) -> Self {
         let references = References::new(module);
         let use_counts: Vec<UseCounts> = references.use_counts();
-        let interposition = module.module_flag("SemanticInterposition").and_then(|md| module.context.md_unsigned(md));
         Self {
             schedule: Schedule::new(module, &references, &use_counts),
             policy,
             fixed_threshold,
             ignore_optnone,
-            semantic_interposition: interposition.is_some_and(|flag| flag != 0),
+            semantic_interposition: module.has_semantic_interposition(),
             use_counts,
             functions: std::iter::repeat_with(FunctionState::default).take(module.global_count()).collect(),
         }

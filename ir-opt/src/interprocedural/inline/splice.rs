@@ -9,7 +9,7 @@ use ir_core::{AttrKind, Block, Body, EntityRef, Flags, Inst, Op, Opcode, PackedO
 
 use super::Session;
 use super::copy::{Copier, Destination, Template};
-use super::decide::{Replacement, Site};
+use super::decide::{Planned, Replacement, Site};
 use super::summary::Summary;
 use super::unwind::Pads;
 use crate::pass::{Changed, Job};
@@ -17,7 +17,7 @@ use crate::pass::{Changed, Job};
 #[derive(Default)]
 pub(super) struct Splicer {
     /// By the call's index.
-    replacements: Vec<Option<Replacement>>,
+    replacements: Vec<Option<Planned>>,
     /// For each old block, the block that now ends in its terminator, if that is another.
     tails: Vec<PackedOption<Block>>,
     forwarding: Forwarding,
@@ -35,11 +35,11 @@ impl Splicer {
         session: &Session,
         body: &mut Body,
         job: &Job<'_>,
-        plan: &mut Vec<(Inst, Replacement)>,
+        plan: &mut Vec<Planned>,
         sites: &mut Vec<Site>,
     ) -> Changed {
         let old_block_count: usize = body.block_count();
-        let has_invokes: bool = plan.iter().any(|&(call, _)| body[call].op.is_terminator());
+        let has_invokes: bool = plan.iter().any(|planned| body[planned.call].op.is_terminator());
         self.prepare(session, body, job, plan);
         let old_layout: Vec<Block> = std::mem::take(&mut body.layout);
         for &block in &old_layout {
@@ -63,18 +63,19 @@ impl Splicer {
         Changed::Instructions | Changed::ControlFlow.when(has_invokes || body.block_count() > old_block_count)
     }
 
-    fn prepare(&mut self, session: &Session, body: &mut Body, job: &Job<'_>, plan: &mut Vec<(Inst, Replacement)>) {
+    fn prepare(&mut self, session: &Session, body: &mut Body, job: &Job<'_>, plan: &mut Vec<Planned>) {
         self.tails.clear();
         self.tails.resize(body.block_count(), None.into());
         self.replacements.resize_with(self.replacements.len().max(body.inst_count()), || None);
-        for (call, replacement) in plan.drain(..) {
-            if let Replacement::Inline(callee) = replacement {
+        for planned in plan.drain(..) {
+            let call: Inst = planned.call;
+            if let Replacement::Inline(callee) = planned.replacement {
                 let summary: &Summary = session.summary(job.module, callee, &job.module.body(callee));
                 if let Some(pad) = unwind_target(job, body, call).filter(|_| summary.resumes) {
                     self.pads.cut(body, pad);
                 }
             }
-            self.replacements[call.index()] = Some(replacement);
+            self.replacements[call.index()] = Some(planned);
         }
     }
 
@@ -97,8 +98,10 @@ impl Splicer {
                 continue;
             }
             body[current].insts.push(inst);
-            if let Some(replacement) = self.replacements.get_mut(inst.index()).and_then(Option::take) {
-                current = self.replace(session, body, job, Site { call: inst, block: current }, replacement, sites);
+            if let Some(Planned { call, replacement, origin }) =
+                self.replacements.get_mut(inst.index()).and_then(Option::take)
+            {
+                current = self.replace(session, body, job, Site { call, block: current, origin }, replacement, sites);
             }
         }
         current
