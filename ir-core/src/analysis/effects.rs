@@ -55,9 +55,15 @@ impl<'a> CallAttrs<'a> {
     pub fn memory(self) -> MemoryEffects {
         let context = &self.module.context;
         let mut effects: MemoryEffects = context.attrs(self.site.function_attrs).memory();
-        // An operand bundle may do what the callee does not.
-        if let Some(callee) = self.callee.filter(|_| self.site.bundles.is_empty()) {
-            effects = effects.intersection(context.attrs(callee.function_attrs).memory());
+        if let Some(callee) = self.callee {
+            // An operand bundle may do what the callee does not.
+            let bundles = self.site.bundles.iter().map(|bundle| match context.bytes(bundle.tag) {
+                b"convergencectrl" | b"kcfi" | b"ptrauth" => MemoryEffects::NONE,
+                b"deopt" | b"funclet" => MemoryEffects::everywhere(MemoryAccess::Read),
+                _ => MemoryEffects::ANY,
+            });
+            effects =
+                effects.intersection(bundles.fold(context.attrs(callee.function_attrs).memory(), MemoryEffects::union));
         }
         let params: usize = self.signatures().map(|signature| signature.param_attrs.len()).max().unwrap_or(0);
         if effects != MemoryEffects::ANY && (0..params).any(|index| self.param_has(index, AttrKind::ByVal)) {

@@ -19,6 +19,8 @@ pub(super) fn pipeline(level: &str) -> Option<String> {
         _ => return None,
     };
     Some(format!(
-        "globaldce,function({SIMPLIFY}),cgscc(inline<threshold={threshold}>,if-inlined({SIMPLIFY})),globaldce,function({FINISH})"
+        "globaldce,function(lower-expect,{SIMPLIFY}),globalopt,function-attrs,\
+         cgscc(inline<threshold={threshold}>,if-inlined({SIMPLIFY})),elim-avail-extern,globaldce,deadargelim,\
+         function(lower-constant-intrinsics,{FINISH},tailcallelim)"
     ))
 }
