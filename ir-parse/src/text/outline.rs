@@ -93,7 +93,7 @@ impl Outline {
                     return Err(syntax_error::invalid_token(source, Span { start, end }, token));
                 }
                 Token::Define | Token::Declare => Some((Section::Globals, Span::default())),
-                Token::UseListOrder if tokens.depth() > 0 => None,
+                Token::UseListOrder if tokens.depth > 0 => None,
                 Token::Global(name) => {
                     outline.name_function(name);
                     None
@@ -103,7 +103,7 @@ impl Outline {
             match opened {
                 Some((section, name)) => {
                     outline.begin(section, Span { start, end: text.end }, name);
-                    tokens.reset_depth();
+                    tokens.depth = 0;
                 }
                 None if outline.last.is_none() => {
                     return Err(syntax_error::not_an_entity(source, Span { start, end }, token));
@@ -112,7 +112,7 @@ impl Outline {
             }
         }
         match outline.last.and_then(|section| outline.pieces(section).last()) {
-            Some(last) if tokens.depth() > 0 => Err(syntax_error::truncated(source, last)),
+            Some(last) if tokens.depth > 0 => Err(syntax_error::truncated(source, last)),
             _ => Ok(outline),
         }
     }

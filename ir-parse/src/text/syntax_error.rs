@@ -1,6 +1,6 @@
 //! Words for syntax errors: what was expected, what was found, and the likely cause.
 
-use ir_core::{Diagnostic, Type, suggest};
+use ir_core::{Diagnostic, Opcode, Type, suggest};
 use lalrpop_util::ParseError;
 
 use super::lexer::{Span, Token, Tokens, keywords, token_at};
@@ -99,6 +99,11 @@ fn unexpected(source: &[u8], piece: Span, span: Span, token: Token, expected: &[
     let what: String = describe(expected);
     let fault: Fault = match token {
         _ if expected.is_empty() => return not_an_entity(source, span, token),
+        Token::Compare(opcode) | Token::Member(opcode) if expects("splat") => return removed_expression(span.start, opcode),
+        Token::InRange if expects("simple type") => {
+            let note = "write the bytes around the result that may be accessed: `getelementptr inrange(-16, 8) (...)`";
+            return error(span.start, "LLVM no longer has `inrange` on an index").with_note(note).into();
+        }
         Token::Word(_) => {
             let starts_instruction: bool = expects("unreachable") || matches!(before, Some(Token::LocalDefinition(_)));
             let fits = |&(_, token): &(&str, Token)| !starts_instruction || is_opcode(token);
@@ -140,7 +145,7 @@ fn likely_cause(source: &[u8], before: Option<Token>, found: Token, expects: &dy
 }
 
 fn is_opcode(token: Token) -> bool {
-    keywords().any(|(word, other)| other == token && (ir_core::Opcode::from_spelling(word).is_some() || word == "tail"))
+    keywords().any(|(word, other)| other == token && (Opcode::from_spelling(word).is_some() || word == "tail"))
 }
 
 /// The grammar's list of expected terminals, in a few words.
@@ -167,6 +172,13 @@ fn describe(expected: &[String]) -> String {
 fn expected_but_found(source: &[u8], span: Span, what: &str) -> Fault {
     let found: String = span.text(source).chars().take_while(|&letter| letter != '\n').take(MOST_QUOTED).collect();
     error(span.start, format!("expected {what}, found `{found}`"))
+}
+
+#[cold]
+pub fn removed_expression(at: u32, opcode: Opcode) -> Fault {
+    let name: &str = opcode.spelling();
+    let note: String = format!("compute the value before its use with the instruction `{name}`, or write its result");
+    error(at, format!("LLVM no longer has `{name}` as a constant expression")).with_note(note).into()
 }
 
 /// The word at `span` is none of `known`.

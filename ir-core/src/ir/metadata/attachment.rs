@@ -90,12 +90,16 @@ impl Context {
         if list.is_empty() {
             return Attachments::NONE;
         }
-        let mut sorted: SmallVec<[Attachment; 4]> = list.into();
-        sorted.sort_by_key(|attachment| match attachment.kind {
+        let rank = |attachment: &Attachment| match attachment.kind {
             AttachmentKind::Known(kind) => kind as usize,
             AttachmentKind::Custom(_) => usize::MAX,
-        });
-        Attachments(self.attachments.intern_slice(&sorted) + 1)
+        };
+        if list.is_sorted_by_key(rank) {
+            return Attachments(self.attachments.intern_slice(list) + 1);
+        }
+        let mut sorted: SmallVec<[Attachment; 4]> = list.into();
+        sorted.sort_by_key(rank);
+        self.attachments(&sorted)
     }
 
     /// The members of a list.

@@ -97,7 +97,7 @@ impl Md {
     }
 
     /// The node whose [`Self::node_index`] is `index`, which must be below [`Context::node_count`].
-    pub(crate) fn from_node_index(index: usize) -> Self {
+    pub fn from_node_index(index: usize) -> Self {
         Self::pack(NODE_TAG, index as u32 + 1)
     }
 

@@ -20,39 +20,51 @@ pub enum Literal {
     ZeroInitializer,
 }
 
-#[derive(Clone, Copy)]
-enum Meaning {
-    Fixed(Token),
-    Spanned(fn(Span) -> Token),
+/// A word of at most this many bytes is looked up as one number.
+const SHORT: usize = size_of::<u128>();
+
+struct Table {
+    short: HashMap<u128, Token>,
+    long: HashMap<&'static [u8], Token>,
 }
 
-static KEYWORDS: LazyLock<HashMap<&'static [u8], Meaning>> =
-    LazyLock::new(|| meanings().map(|(word, meaning)| (word.as_bytes(), meaning)).collect());
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    let short = keywords().filter(|(word, _)| word.len() <= SHORT).map(|(word, token)| (pack(word.as_bytes(), word.len()), token));
+    let long = keywords().filter(|(word, _)| word.len() > SHORT).map(|(word, token)| (word.as_bytes(), token));
+    Table { short: short.collect(), long: long.collect() }
+});
 
-/// The token for a word.
-#[inline]
-pub(super) fn classify(word: &[u8], span: Span) -> Token {
-    match KEYWORDS.get(word) {
-        Some(Meaning::Fixed(token)) => *token,
-        Some(Meaning::Spanned(token)) => token(span),
-        None => numbered_convention(word).map_or(Token::Word(span), Token::Convention),
+/// The token for the word at `span`.
+#[inline(always)]
+pub(super) fn classify(source: &[u8], span: Span) -> Token {
+    let word: &[u8] = span.of(source);
+    let found: Option<&Token> = match word.len() {
+        length @ ..=SHORT => TABLE.short.get(&pack(&source[span.start as usize..], length)),
+        _ => TABLE.long.get(word),
+    };
+    match (found, word) {
+        (Some(&token), _) => token,
+        (None, [b'c', b'c', digits @ ..]) if let Some(convention) = numbered_convention(digits) => Token::Convention(convention),
+        (None, _) => Token::Word(span),
     }
+}
+
+/// The first `length` bytes of `text` as a number.
+#[inline(always)]
+fn pack(text: &[u8], length: usize) -> u128 {
+    match text.first_chunk::<SHORT>() {
+        Some(&chunk) => u128::from_le_bytes(chunk) & u128::MAX >> (8 * (SHORT - length)),
+        None => text[..length].iter().rev().fold(0, |packed: u128, &byte| packed << 8 | u128::from(byte)),
+    }
+}
+
+/// `cc10`.
+fn numbered_convention(digits: &[u8]) -> Option<Convention> {
+    decimal(digits)?.try_into().ok().map(Convention)
 }
 
 /// Every word that has a token of its own, with that token.
 pub fn keywords() -> impl Iterator<Item = (&'static str, Token)> {
-    meanings().map(|(word, meaning)| match meaning {
-        Meaning::Fixed(token) => (word, token),
-        Meaning::Spanned(token) => (word, token(Span::default())),
-    })
-}
-
-/// `cc10`.
-fn numbered_convention(word: &[u8]) -> Option<Convention> {
-    decimal(word.strip_prefix(b"cc")?)?.try_into().ok().map(Convention)
-}
-
-fn meanings() -> impl Iterator<Item = (&'static str, Meaning)> {
     let opcodes = Opcode::ALL.iter().filter_map(|&opcode| Some((opcode.spelling(), opcode_token(opcode)?)));
     let attributes = AttrKind::ALL.iter().map(|&kind| (kind.spelling(), attribute_token(kind)));
     let floats = FloatKind::ALL.iter().map(|&kind| (kind.spelling(), Token::Type(Type::float(kind))));
@@ -61,9 +73,8 @@ fn meanings() -> impl Iterator<Item = (&'static str, Meaning)> {
     let conventions = Convention::SPELLINGS.iter().map(|&(word, number)| (word, Token::Convention(Convention(number))));
     let tails = TailKind::ALL[1..].iter().map(|&kind| (kind.spelling(), Token::Tail(kind)));
     let fixed = opcodes.chain(attributes).chain(floats).chain(primitives).chain(flags).chain(conventions).chain(tails);
-    let spanned =
-        FAMILIES.iter().flat_map(|&(words, token)| words.iter().map(move |&word| (word, Meaning::Spanned(token))));
-    fixed.chain(SINGLES.iter().copied()).map(|(word, token)| (word, Meaning::Fixed(token))).chain(spanned)
+    let families = FAMILIES.iter().flat_map(|&(words, token)| words.iter().map(move |&word| (word, token)));
+    fixed.chain(SINGLES.iter().copied()).chain(families)
 }
 
 fn opcode_token(opcode: Opcode) -> Option<Token> {
@@ -117,9 +128,7 @@ fn primitive_token(primitive: Primitive) -> Token {
 }
 
 /// Words that share a token, which the reader tells apart by their text.
-type Family = (&'static [&'static str], fn(Span) -> Token);
-
-const FAMILIES: &[Family] = &[
+const FAMILIES: &[(&[&str], Token)] = &[
     (&["nocapture", "argmemonly", "inaccessiblememonly", "inaccessiblemem_or_argmemonly"], Token::OlderAttribute),
     (&["section", "partition", "code_model", "gc"], Token::StringProperty),
     (&["prefix", "prologue", "personality"], Token::ConstantProperty),

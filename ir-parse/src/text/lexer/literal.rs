@@ -12,21 +12,17 @@ pub enum Name<'a> {
 
 impl<'a> Name<'a> {
     /// Decodes a name that has lost its sigil or colon, or says what is wrong with it.
-    #[inline]
+    #[inline(always)]
     pub fn decode(text: &'a [u8]) -> Result<Self, &'static str> {
         match text {
-            [b'"', inside @ .., b'"'] => Self::decode_quoted(inside),
-            _ if text.iter().all(u8::is_ascii_digit) => {
-                let number: Option<u32> = decimal(text).and_then(|number| number.try_into().ok());
-                number.map(Self::Number).ok_or("the number in a name must fit in 32 bits")
-            }
+            [b'"', inside @ .., b'"'] => decode_quoted(inside).map(Self::Text),
+            [b'0'..=b'9', ..] => match decimal(text).map(u32::try_from) {
+                Some(Ok(number)) => Ok(Self::Number(number)),
+                _ if text.iter().all(u8::is_ascii_digit) => Err("the number in a name must fit in 32 bits"),
+                _ => Ok(Self::Text(Cow::Borrowed(text))),
+            },
             _ => Ok(Self::Text(Cow::Borrowed(text))),
         }
-    }
-
-    fn decode_quoted(inside: &'a [u8]) -> Result<Self, &'static str> {
-        let bytes: Cow<'a, [u8]> = unescape(inside);
-        if bytes.contains(&0) { Err("a name can't contain a zero byte") } else { Ok(Self::Text(bytes)) }
     }
 }
 
@@ -39,14 +35,32 @@ impl fmt::Display for Name<'_> {
     }
 }
 
+fn decode_quoted(inside: &[u8]) -> Result<Cow<'_, [u8]>, &'static str> {
+    if memchr::memchr2(b'\\', 0, inside).is_none() {
+        return Ok(Cow::Borrowed(inside));
+    }
+    Some(unescape(inside)).filter(|bytes| !bytes.contains(&0)).ok_or("a name can't contain a zero byte")
+}
+
 /// The value of one or more decimal digits, unless there is something else among them or it is too large.
-#[inline]
+#[inline(always)]
 pub fn decimal(digits: &[u8]) -> Option<u64> {
-    digits.first()?;
+    /// So many digits can't overflow.
+    const FEW: usize = 19;
+    if !(1..=FEW).contains(&digits.len()) {
+        return str::from_utf8(digits).ok().filter(|text| !text.starts_with('+'))?.parse().ok();
+    }
     digits.iter().try_fold(0, |value: u64, byte| {
-        let digit: u8 = Some(byte.wrapping_sub(b'0')).filter(|&digit| digit < 10)?;
-        value.checked_mul(10)?.checked_add(digit.into())
+        let digit: u8 = byte.wrapping_sub(b'0');
+        (digit < 10).then(|| value * 10 + u64::from(digit))
     })
+}
+
+/// Whether `text` is `word`. Most other words differ at one end, which is quicker to see than to call `memcmp`.
+#[inline(always)]
+pub fn spells(text: &[u8], word: &str) -> bool {
+    let word: &[u8] = word.as_bytes();
+    text.len() == word.len() && text.first() == word.first() && text.last() == word.last() && text.iter().eq(word)
 }
 
 /// Replaces `\\` and `\0A`. As in LLVM, any other backslash stands for itself.

@@ -179,7 +179,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Adds an instruction to the open block, in the row `used` if an earlier use has made one for it.
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, at: u32, Operation { op, ty, flags }: Operation, used: Option<Inst>) -> Fallible<Inst> {
         let BodyDraft { body, operands, targets, block, insts, records, .. } = &mut self.function;
         if targets.len() > InstData::MAX_UNPAIRED_TARGETS && targets.len() != operands.len() {
@@ -215,16 +215,9 @@ impl<'a> Reader<'a> {
         self.function.operands.push(operand.value);
     }
 
-    pub fn push_target(&mut self, name: Span) -> Fallible<Block> {
-        let block: Block = self.use_block(name)?;
-        self.function.targets.push(block);
-        Ok(block)
-    }
-
     #[inline]
-    pub fn attach_numbered(&mut self, name: Span, node: Span) -> Fallible {
-        let node: Meta = self.numbered_node(node)?;
-        self.attach_to_instruction(name, node)
+    pub fn push_target(&mut self, name: Span) -> Fallible {
+        self.use_block(name).map(|block| self.function.targets.push(block))
     }
 
     #[inline]

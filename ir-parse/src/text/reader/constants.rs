@@ -49,14 +49,23 @@ pub struct Typed {
 }
 
 impl Reader<'_> {
-    #[inline(always)]
+    #[inline]
     pub fn typed(&mut self, ty: Type, at: u32, operand: Operand) -> Fallible<Typed> {
-        let value: Value = match operand {
-            Operand::Local(name) => self.use_value(name, ty)?.into(),
-            Operand::Integer(span) => self.integer(ty, span)?.into(),
-            _ => self.other_constant(ty, at, operand)?.into(),
-        };
-        Ok(Typed { ty, value, at })
+        match operand {
+            Operand::Local(name) => self.typed_local(ty, name),
+            Operand::Integer(digits) => self.typed_integer(ty, digits),
+            _ => Ok(Typed { ty, value: self.other_constant(ty, at, operand)?.into(), at }),
+        }
+    }
+
+    #[inline(always)]
+    pub fn typed_local(&mut self, ty: Type, name: Span) -> Fallible<Typed> {
+        Ok(Typed { ty, value: self.use_value(name, ty)?.into(), at: name.start })
+    }
+
+    #[inline(always)]
+    pub fn typed_integer(&self, ty: Type, digits: Span) -> Fallible<Typed> {
+        Ok(Typed { ty, value: self.integer(ty, digits)?.into(), at: digits.start })
     }
 
     /// A constant that is written without a type.

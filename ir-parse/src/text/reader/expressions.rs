@@ -6,7 +6,8 @@ use smallvec::{SmallVec, smallvec};
 use super::instructions::bare;
 use super::{Reader, Typed, top};
 use crate::text::lexer::Span;
-use crate::text::{Fallible, Fault, error};
+use crate::text::syntax_error::removed_expression;
+use crate::text::{Fallible, error};
 
 const CASTS: [Opcode; 6] =
     [Opcode::Trunc, Opcode::PtrToInt, Opcode::PtrToAddr, Opcode::IntToPtr, Opcode::BitCast, Opcode::AddrSpaceCast];
@@ -14,7 +15,7 @@ const CASTS: [Opcode; 6] =
 impl Reader<'_> {
     pub fn cast_expression(&mut self, at: u32, opcode: Opcode, operand: Typed, ty: Type) -> Fallible<Constant> {
         if !CASTS.contains(&opcode) {
-            return Err(Self::removed_expression(at, opcode));
+            return Err(removed_expression(at, opcode));
         }
         let operands: SmallVec<[Constant; 4]> = smallvec![self.constant(operand)?];
         self.expression(at, ty, ConstantExpr { op: bare(opcode), flags: Flags::NONE, operands, in_range: None })
@@ -47,7 +48,7 @@ impl Reader<'_> {
             Opcode::ExtractElement | Opcode::InsertElement | Opcode::ShuffleVector => {
                 self.plain_result_type(at, opcode, operands)?
             }
-            _ => return Err(Self::removed_expression(at, opcode)),
+            _ => return Err(removed_expression(at, opcode)),
         };
         let operands: SmallVec<[Constant; 4]> = self.pop_constants(count)?;
         self.expression(at, ty, ConstantExpr { op: bare(opcode), flags, operands, in_range: None })
@@ -66,17 +67,5 @@ impl Reader<'_> {
         let mut operands: SmallVec<[Constant; 4]> = self.pop_constants(count)?;
         operands.extend([self.context.zero(Type::I64), Constant::NULL, Constant::NULL].into_iter().skip(optional));
         Ok(self.context.constant(self.context.constant_type(operands[0]), ConstantKind::PtrAuth(&operands)))
-    }
-
-    pub fn removed_expression(at: u32, opcode: Opcode) -> Fault {
-        let name: &str = opcode.spelling();
-        let note: String =
-            format!("compute the value before its use with the instruction `{name}`, or write its result");
-        error(at, format!("LLVM no longer has `{name}` as a constant expression")).with_note(note).into()
-    }
-
-    pub fn removed_in_range(at: u32) -> Fault {
-        let note = "write the bytes around the result that may be accessed: `getelementptr inrange(-16, 8) (...)`";
-        error(at, "LLVM no longer has `inrange` on an index").with_note(note).into()
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::metadata::Member;
 use super::{Meta, Reader, top};
-use crate::text::lexer::{Literal, Span};
+use crate::text::lexer::{Literal, Span, spells};
 use crate::text::{Fallible, Fault, error};
 
 /// What follows a field's label.
@@ -50,6 +50,12 @@ impl Reader<'_> {
         self.fields.push(WrittenField { label, at, value, words_end: self.words.len() as u32 });
     }
 
+    /// A field whose label begins at `start`, and ends one space before `value`.
+    #[inline]
+    pub fn push_joined_field(&mut self, start: u32, value: Span, kind: impl Fn(Span) -> FieldValue) {
+        self.push_field(Span { start, end: value.start - 1 }, value.start, kind(value));
+    }
+
     /// Builds the row of the node `name` from the last `count` fields.
     pub(super) fn build_specialized(&mut self, name: Span, count: u32) -> Fallible<NodeKind> {
         let word = Span { start: name.start + 1, ..name };
@@ -76,7 +82,7 @@ impl Reader<'_> {
             let written: WrittenField = self.fields[index];
             let label: &[u8] = written.label.of(self.source).strip_suffix(b":").unwrap_or_default();
             // Fields mostly come in the schema's order, so the search starts after the one before.
-            let is_named = |&position: &usize| specs[position].field.spelling().as_bytes() == label;
+            let is_named = |&position: &usize| spells(label, specs[position].field.spelling());
             let Some(position) = (next..specs.len()).find(is_named).or_else(|| (0..next).find(is_named)) else {
                 older_flags = self.older_field(kind, written, older_flags)?;
                 continue;

@@ -153,7 +153,7 @@ impl Reader<'_> {
     pub fn incoming(&mut self, phi: Operation, at: u32, value: Operand, block: Span) -> Fallible<Operation> {
         let value: Typed = self.typed(phi.ty, at, value)?;
         self.push_operand(value);
-        self.push_target(block).map(|_| phi)
+        self.push_target(block).map(|()| phi)
     }
 
     pub fn cleanup(&self, pad: Operation, word: Span) -> Fallible<Operation> {

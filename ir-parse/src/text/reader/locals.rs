@@ -50,17 +50,21 @@ impl<'a> Locals<'a> {
         (self.next_number, self.undefined) = (0, 0);
     }
 
-    #[inline]
-    fn slot(&mut self, name: Name<'a>, dense_limit: u32) -> &mut Slot {
-        match name {
+    #[inline(always)]
+    fn slot(&mut self, name: &Name<'a>, dense_limit: u32) -> &mut Slot {
+        match *name {
             Name::Number(number) if number < dense_limit => {
                 if self.numbered.len() <= number as usize {
                     self.numbered.resize(number as usize + 32, Slot::VACANT);
                 }
                 &mut self.numbered[number as usize]
             }
-            _ => self.named.entry(name).or_insert(Slot::VACANT),
+            _ => self.named_slot(name),
         }
+    }
+
+    fn named_slot(&mut self, name: &Name<'a>) -> &mut Slot {
+        self.named.entry(name.clone()).or_insert(Slot::VACANT)
     }
 
     fn iter(&self) -> impl Iterator<Item = (Name<'a>, Slot)> {
@@ -85,18 +89,21 @@ impl Binding<'_> {
 }
 
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn use_value(&mut self, name: Span, ty: Type) -> Fallible<Inst> {
-        let number: Option<u64> = decimal(&name.of(self.source)[1..]);
-        match number.and_then(|number| self.locals.numbered.get(number as usize)) {
-            Some(slot) if slot.ty == ty => Ok(Inst::from_u32(slot.id)),
-            _ => self.use_local(name, ty).map(Inst::from_u32),
-        }
+        self.known_number(name, ty).map_or_else(|| self.use_local(name, ty), Ok).map(Inst::from_u32)
     }
 
     #[inline]
     pub fn use_block(&mut self, name: Span) -> Fallible<Block> {
-        self.use_local(name, Type::LABEL).map(Block::from_u32)
+        self.known_number(name, Type::LABEL).map_or_else(|| self.use_local(name, Type::LABEL), Ok).map(Block::from_u32)
+    }
+
+    /// The id of a number that has been mentioned before with this type, which is most uses.
+    #[inline(always)]
+    fn known_number(&self, name: Span, ty: Type) -> Option<u32> {
+        let slot: &Slot = self.locals.numbered.get(decimal(&name.of(self.source)[1..])? as usize)?;
+        (slot.ty == ty).then_some(slot.id)
     }
 
     fn use_local(&mut self, span: Span, ty: Type) -> Fallible<u32> {
@@ -107,7 +114,7 @@ impl<'a> Reader<'a> {
             ));
         }
         let (name, limit): (Name<'a>, u32) = (self.name(span)?, self.dense_limit());
-        let slot: &mut Slot = self.locals.slot(name, limit);
+        let slot: &mut Slot = self.locals.slot(&name, limit);
         if slot.ty == Type::VOID {
             let body = &mut self.function.body;
             let id: u32 = match ty {
@@ -119,7 +126,7 @@ impl<'a> Reader<'a> {
             return Ok(id);
         }
         let slot: Slot = *slot;
-        if slot.ty == ty { Ok(slot.id) } else { Err(self.mismatch(&self.name(span)?, span.start, ty, slot)) }
+        if slot.ty == ty { Ok(slot.id) } else { Err(self.mismatch(&name, span.start, ty, slot)) }
     }
 
     /// The numbers below this are kept in a table, whose size is then in proportion to the function's text.
@@ -129,7 +136,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The name that a definition gives, or the next number if it gives none.
-    #[inline]
+    #[inline(always)]
     pub(super) fn bind(&mut self, at: u32, name: Option<Name<'a>>) -> Fallible<Binding<'a>> {
         let number: u32 = match name {
             Some(Name::Number(number)) if u64::from(number) < self.locals.next_number => {
@@ -144,16 +151,22 @@ impl<'a> Reader<'a> {
     }
 
     /// Defines a name of type `ty`. It gets `new_id`, unless a use has given it an id already, which is then returned.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define_local(&mut self, binding: &Binding<'a>, ty: Type, new_id: usize) -> Fallible<Option<u32>> {
         let (at, limit): (u32, u32) = (binding.at, self.dense_limit());
-        let slot: &mut Slot = self.locals.slot(binding.name.clone(), limit);
+        let slot: &mut Slot = self.locals.slot(&binding.name, limit);
         let earlier: Slot = *slot;
         if earlier.ty == Type::VOID {
             *slot = Slot { ty, id: new_id as u32, at, is_defined: true };
             return Ok(None);
         }
         *slot = Slot { ty, id: earlier.id, at, is_defined: true };
+        self.settle_uses(binding, ty, earlier).map(|()| Some(earlier.id))
+    }
+
+    /// Checks a definition against what is known of its name.
+    fn settle_uses(&mut self, binding: &Binding<'a>, ty: Type, earlier: Slot) -> Fallible {
+        let at: u32 = binding.at;
         if earlier.is_defined {
             let fault: Fault = error(at, format!("`%{}` is defined twice", binding.name));
             let note = "each name in a function is defined once; values and blocks share the names";
@@ -168,7 +181,7 @@ impl<'a> Reader<'a> {
             ));
         }
         self.locals.undefined -= 1;
-        Ok(Some(earlier.id))
+        Ok(())
     }
 
     /// Reports the first name that is used and never defined.

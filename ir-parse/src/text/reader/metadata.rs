@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Reader, Typed, top};
 use crate::text::entity::Entity;
-use crate::text::lexer::{Literal, Span, unescape};
+use crate::text::lexer::{Literal, Span, spells, unescape};
 use crate::text::link::{Link, Target, undefined_node};
 use crate::text::{Fallible, error};
 
@@ -92,18 +92,13 @@ impl Reader<'_> {
 
     #[inline]
     pub(super) fn attachment(&self, name: Span, node: Meta) -> Fallible<Attachment> {
-        let kind: AttachmentKind = match &name.of(self.source)[1..] {
-            b"dbg" => AttachmentKind::Known(KnownAttachment::Dbg),
-            b"tbaa" => AttachmentKind::Known(KnownAttachment::Tbaa),
-            text => self.attachment_kind(&unescape(text)),
-        };
+        let text: &[u8] = &name.of(self.source)[1..];
+        let kind: AttachmentKind = known_attachment(text).unwrap_or_else(|| {
+            let text = unescape(text);
+            known_attachment(&text).unwrap_or_else(|| AttachmentKind::Custom(self.context.symbol(&text)))
+        });
         let node: Md = node.known().ok_or_else(|| error(name.start, "a `DIArgList` can't be attached"))?;
         Ok(Attachment { kind, node })
-    }
-
-    fn attachment_kind(&self, name: &[u8]) -> AttachmentKind {
-        let known: Option<KnownAttachment> = str::from_utf8(name).ok().and_then(KnownAttachment::from_spelling);
-        known.map_or_else(|| AttachmentKind::Custom(self.context.symbol(name)), AttachmentKind::Known)
     }
 }
 
@@ -199,4 +194,9 @@ impl Reader<'_> {
         let note: String = format!("define it as `!7 = distinct {}(...)`", self.text(name));
         Err(error(name.start, format!("{what} must be `distinct`")).with_note(note).into())
     }
+}
+
+#[inline]
+fn known_attachment(name: &[u8]) -> Option<AttachmentKind> {
+    KnownAttachment::ALL.iter().copied().find(|known| spells(name, known.spelling())).map(AttachmentKind::Known)
 }

@@ -30,7 +30,7 @@ use smallvec::SmallVec;
 
 use super::entity::{Deferred, Entity};
 use super::grammar::EntityParser;
-use super::lexer::{Name, Span, Tokens, unescape};
+use super::lexer::{Name, Span, Tokens, spells, unescape};
 use super::link::Drafts;
 use super::outline::Piece;
 use super::symbols::Symbols;
@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
         spelling: impl Fn(T) -> &'w str,
     ) -> Fallible<T> {
         let text: &[u8] = word.of(self.source);
-        let found: Option<T> = choices.iter().copied().find(|&choice| spelling(choice).as_bytes() == text);
+        let found: Option<T> = choices.iter().copied().find(|&choice| spells(text, spelling(choice)));
         found.ok_or_else(|| self.unknown_word(word, what, choices.iter().map(|&choice| spelling(choice))))
     }
 
@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The name after a sigil.
-    #[inline]
+    #[inline(always)]
     fn name(&self, span: Span) -> Fallible<Name<'a>> {
         Name::decode(&span.of(self.source)[1..]).map_err(|why| error(span.start, why))
     }

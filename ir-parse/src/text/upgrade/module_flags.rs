@@ -27,7 +27,8 @@ pub fn upgrade_behaviors(module: &mut Module) {
 pub fn drop_unversioned_debug_info(module: &mut Module) -> Option<Diagnostic> {
     let version: Option<u64> =
         module.module_flag("Debug Info Version").and_then(|flag| module.context.md_unsigned(flag));
-    if version == Some(DEBUG_INFO_VERSION) {
+    let mut kinds = (0..module.context.node_count()).map(|index| module.context.node_kind(Md::from_node_index(index)));
+    if version == Some(DEBUG_INFO_VERSION) || kinds.all(|kind| kind == Some(NodeKind::Tuple)) {
         return None;
     }
     let is_units = |named: &&NamedMetadata| module.context.bytes(named.name) == b"llvm.dbg.cu";
