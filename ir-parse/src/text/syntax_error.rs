@@ -99,7 +99,9 @@ fn unexpected(source: &[u8], piece: Span, span: Span, token: Token, expected: &[
     let what: String = describe(expected);
     let fault: Fault = match token {
         _ if expected.is_empty() => return not_an_entity(source, span, token),
-        Token::Compare(opcode) | Token::Member(opcode) if expects("splat") => return removed_expression(span.start, opcode),
+        Token::Compare(opcode) | Token::Member(opcode) if expects("splat") => {
+            return removed_expression(span.start, opcode);
+        }
         Token::InRange if expects("simple type") => {
             let note = "write the bytes around the result that may be accessed: `getelementptr inrange(-16, 8) (...)`";
             return error(span.start, "LLVM no longer has `inrange` on an index").with_note(note).into();

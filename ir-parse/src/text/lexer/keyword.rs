@@ -29,7 +29,9 @@ struct Table {
 }
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
-    let short = keywords().filter(|(word, _)| word.len() <= SHORT).map(|(word, token)| (pack(word.as_bytes(), word.len()), token));
+    let short = keywords()
+        .filter(|(word, _)| word.len() <= SHORT)
+        .map(|(word, token)| (pack(word.as_bytes(), word.len()), token));
     let long = keywords().filter(|(word, _)| word.len() > SHORT).map(|(word, token)| (word.as_bytes(), token));
     Table { short: short.collect(), long: long.collect() }
 });
@@ -44,7 +46,9 @@ pub(super) fn classify(source: &[u8], span: Span) -> Token {
     };
     match (found, word) {
         (Some(&token), _) => token,
-        (None, [b'c', b'c', digits @ ..]) if let Some(convention) = numbered_convention(digits) => Token::Convention(convention),
+        (None, [b'c', b'c', digits @ ..]) if let Some(convention) = numbered_convention(digits) => {
+            Token::Convention(convention)
+        }
         (None, _) => Token::Word(span),
     }
 }

@@ -79,7 +79,8 @@ impl<'a> Tokens<'a> {
     #[inline(always)]
     fn join(&mut self, may_begin: impl Fn(u8) -> bool, wanted: impl Fn(Lexeme) -> bool) -> Option<Peeked> {
         self.source.get(self.next).filter(|&&first| may_begin(first) && self.next == self.end + 1)?;
-        let peeked: Peeked = Some(self.peek()).filter(|peeked| wanted(peeked.lexeme) && !matches!(self.source.get(peeked.next), Some(b'=' | b'|')))?;
+        let peeked: Peeked = Some(self.peek())
+            .filter(|peeked| wanted(peeked.lexeme) && !matches!(self.source.get(peeked.next), Some(b'=' | b'|')))?;
         self.accept(peeked);
         Some(peeked)
     }

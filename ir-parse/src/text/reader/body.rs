@@ -10,8 +10,8 @@ use crate::text::entity::{Definition, Entity};
 use crate::text::lexer::{Name, Span};
 use crate::text::{Fallible, Fault, error, unsupported};
 
-/// A low guess, so that a body's tables seldom have to grow.
-const BYTES_PER_INSTRUCTION: u32 = 40;
+/// No instruction is much shorter, so a text of blank lines gets no more room than this says.
+const LEAST_INSTRUCTION_BYTES: usize = 16;
 
 /// The body that is being read.
 #[derive(Default)]
@@ -43,8 +43,9 @@ enum Statement {
 impl<'a> Reader<'a> {
     pub fn begin_body(&mut self) -> Fallible {
         self.finish_header();
-        let guess: u32 = (self.piece.end - self.piece.start) / BYTES_PER_INSTRUCTION;
-        self.function.body = Body::with_capacity(&self.call.types, guess as usize);
+        let text: &[u8] = self.piece.of(self.source);
+        let lines: usize = memchr::memchr_iter(b'\n', text).count();
+        self.function.body = Body::with_capacity(&self.call.types, lines.min(text.len() / LEAST_INSTRUCTION_BYTES));
         self.function.is_open = true;
         for (index, binding) in self.define_parameters()?.into_iter().enumerate() {
             self.describe(self.function.body.param(index), &binding);
