@@ -10,7 +10,7 @@
 //! assert_eq!(body[body.entry()].insts.len(), 2);
 //!
 //! let errors = ir_parse::parse(text.replace("ret i32 %y", "ret i32 %z").as_bytes()).err().unwrap();
-//! assert_eq!(errors[0].message, "value `%z` is not defined");
+//! assert_eq!(errors[0].message, "value `%z` is not defined in `@twice`");
 //! assert_eq!(errors[0].offset, Some(59));
 //! ```
 

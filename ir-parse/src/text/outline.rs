@@ -48,38 +48,31 @@ impl Outline {
         &self.sections[section as usize]
     }
 
-    /// Takes each line that begins like an entity for the start of one, and skips from `define` to a line with a `}`.
+    /// Takes each line that is not blank or a comment for the start of an entity, and skips from `define` to the next line
+    /// that begins with `}`. Gives up at any other line.
     pub fn by_lines(source: &[u8], text: Span) -> Option<Self> {
         let (mut outline, body_end) = (Self::default(), Finder::new(b"\n}"));
-        let next_line =
-            |from: u32| memchr::memchr(b'\n', source.get(from as usize..)?).map(|length| from + length as u32 + 1);
-        let is_node = |line: u32| matches!(source[line as usize..], [b'!', b'0'..=b'9', ..]);
-        let mut line: Option<u32> = Some(text.start);
+        let mut line: Option<u32> = Tokens::new(source, text).next().map(|(first, ..)| first);
         while let Some(start) = line {
-            let rest: &[u8] = &source[start as usize..];
-            let mut skip_to: u32 = start;
-            if is_node(start) {
-                let is_new: bool = outline.begin(Section::Nodes, Span { start, end: text.end }, Span::default());
-                line = is_new
-                    .then(|| next_line(start.checked_add(METADATA_PIECE_BYTES)?))
-                    .flatten()
-                    .filter(|&far| is_node(far));
-                line = line.or_else(|| next_line(start));
-                continue;
-            } else if !matches!(rest, [] | [b'\n' | b'\r' | b';', ..]) {
-                let mut tokens = Tokens::new(source, Span { start, end: text.end });
-                let (section, name): (Section, Span) = match tokens.next().filter(|&(at, ..)| at == start)?.1 {
-                    keyword @ (Token::Define | Token::Declare) => {
-                        if keyword == Token::Define {
-                            skip_to += body_end.find(rest)? as u32 + 1;
-                        }
-                        (Section::Globals, token_at(source, start + memchr::memchr(b'@', rest)? as u32))
-                    }
-                    token => opens(token, &tokens).filter(|&(section, _)| section != Section::Summary)?,
-                };
-                outline.begin(section, Span { start, end: text.end }, name);
-            }
-            line = next_line(skip_to);
+            let (span, rest): (Span, &[u8]) = (Span { start, ..text }, &source[start as usize..]);
+            line = match rest {
+                [] | [b'\n' | b'\r' | b';', ..] => next_line(source, start),
+                _ if is_node(source, start) => {
+                    // Metadata is not looked at line by line, as long as a jump lands on more of it.
+                    let is_new: bool = outline.begin(Section::Nodes, span, Span::default());
+                    let far: Option<u32> =
+                        is_new.then(|| next_line(source, start.saturating_add(METADATA_PIECE_BYTES))).flatten();
+                    far.filter(|&far| is_node(source, far)).or_else(|| next_line(source, start))
+                }
+                _ => {
+                    let (section, name): (Section, Span) = line_opens(source, span)?;
+                    outline.begin(section, span, name);
+                    next_line(
+                        source,
+                        if rest.starts_with(b"define") { start + body_end.find(rest)? as u32 + 1 } else { start },
+                    )
+                }
+            };
         }
         Some(outline)
     }
@@ -142,6 +135,29 @@ impl Outline {
 
     fn last_piece(&mut self) -> Option<&mut Piece> {
         self.sections[self.last? as usize].last_mut()
+    }
+}
+
+fn next_line(source: &[u8], from: u32) -> Option<u32> {
+    memchr::memchr(b'\n', source.get(from as usize..)?).map(|length| from + length as u32 + 1)
+}
+
+fn is_node(source: &[u8], line: u32) -> bool {
+    matches!(source[line as usize..], [b'!', b'0'..=b'9', ..])
+}
+
+/// The section and the name of the entity at the very start of `rest`. A summary is never parsed, so nothing would show a
+/// wrong guess at where it ends.
+fn line_opens(source: &[u8], rest: Span) -> Option<(Section, Span)> {
+    let mut tokens = Tokens::new(source, rest);
+    match tokens.next().filter(|&(start, ..)| start == rest.start)?.1 {
+        Token::Define | Token::Declare => {
+            let name: u32 = rest.start + memchr::memchr2(b'@', b'\n', rest.of(source))? as u32;
+            (source[name as usize] == b'@')
+                .then(|| (Section::Globals, token_at(source, name)))
+                .filter(|(_, name)| name.end > name.start + 1)
+        }
+        token => opens(token, &tokens).filter(|&(section, _)| section != Section::Summary),
     }
 }
 

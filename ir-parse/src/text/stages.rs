@@ -8,6 +8,7 @@ use ir_core::{
 };
 
 use super::entity::{Deferred, Entity, Setting};
+use super::faults::Cutoff;
 use super::lexer::{Name, Span, Token, Tokens};
 use super::link::{self, Batch};
 use super::outline::{Outline, Piece, Section};
@@ -53,11 +54,12 @@ impl<'a> Builder<'a> {
         if pieces.is_empty() {
             return Ok(Vec::new());
         }
+        let cutoff = Cutoff::new();
         let results: Vec<(Entity, Vec<Deferred>)> = gather(parallel::map(
             pieces.iter().enumerate(),
             |(_, piece)| ((piece.span.end - piece.span.start) / BYTES_PER_WEIGHT) as usize,
             || Reader::new(self.source, &self.module, &self.symbols),
-            |reader, (position, piece)| reader.read(position, piece),
+            |reader, (position, piece)| cutoff.run(position, || reader.read(position, piece)),
         ))?;
         let keep_deferred = |(entity, deferred): (Entity, Vec<Deferred>)| {
             self.deferred.extend(deferred);
@@ -112,6 +114,7 @@ impl<'a> Builder<'a> {
                 return Err(self.redefinition(Section::Types, piece));
             }
             if let [Entity::TypeAlias(ty)] = self.read_pieces(&[*piece])?[..] {
+                link::check_expansion(&self.module.context, ty, piece).map_err(alone)?;
                 self.define(Section::Types, piece, ty, |symbols| &mut symbols.types)?;
                 named.push((ty, piece.name));
             }
@@ -213,7 +216,6 @@ impl<'a> Builder<'a> {
             |deferred: &Deferred| if let Deferred::IntrinsicAddress(global) = *deferred { Some(global) } else { None };
         let pinned: HashSet<Global> = deferred.iter().filter_map(pinned).collect();
         let mut found: Vec<Diagnostic> = link::settle_globals(source, &module, &symbols, &block_numbers, deferred);
-        super::tidy(&mut found);
         if found.iter().any(|diagnostic| diagnostic.severity != Severity::Warning) {
             return Err(found);
         }

@@ -5,7 +5,7 @@ mod lexeme;
 mod literal;
 mod token;
 
-pub use keyword::{Literal, keywords};
+pub use keyword::{Literal, keywords, plain_words};
 pub use literal::{Name, decimal, spells, unescape};
 pub use token::Token;
 

@@ -165,3 +165,23 @@ pub enum Token {
     /// A bracket that is nested beyond the limit.
     TooDeep,
 }
+
+impl Token {
+    /// The one or two plain tokens that a token between two offsets stands for.
+    pub fn take_apart((start, token, end): (u32, Self, u32)) -> impl Iterator<Item = (u32, Self, u32)> {
+        let first = |second_start: u32| Span { start, end: second_start - 1 };
+        let halves: Option<(Self, u32, Self)> = match token {
+            Self::TypedLocal(ty, at) => Some((Self::Type(ty), at, Self::Local(Span { start: at, end }))),
+            Self::TypedInteger(ty, at) => Some((Self::Type(ty), at, Self::Integer(Span { start: at, end }))),
+            Self::IntegerField(value) => Some((Self::Label(first(value.start)), value.start, Self::Integer(value))),
+            Self::NodeField(node) => Some((Self::Label(first(node.start)), node.start, Self::Node(node))),
+            Self::NumberedAttachment(node) => Some((Self::Attachment(first(node.start)), node.start, Self::Node(node))),
+            _ => None,
+        };
+        let tokens = match halves {
+            Some((first, at, second)) => [Some((start, first, at - 1)), Some((at, second, end))],
+            None => [Some((start, token, end)), None],
+        };
+        tokens.into_iter().flatten()
+    }
+}

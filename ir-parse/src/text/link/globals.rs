@@ -6,6 +6,7 @@ use ir_core::{
 };
 
 use crate::text::entity::Deferred;
+use crate::text::faults::listed;
 use crate::text::lexer::{Name, Span};
 use crate::text::symbols::Symbols;
 use crate::text::{Fallible, error, undefined, unsupported};
@@ -67,7 +68,7 @@ pub fn settle_globals(
             mark_block(source, module, function, blocks, block)
         }
     };
-    deferred.into_iter().chain(plain_uses).map(settle).filter_map(|outcome| outcome.err().map(|fault| *fault)).collect()
+    listed(deferred.into_iter().chain(plain_uses).map(settle).filter_map(Result::err))
 }
 
 fn check_address_space(module: &Module, global: Global, ty: Type, at: u32) -> Fallible {

@@ -33,8 +33,12 @@ pub fn link_nodes(module: &mut Module, batches: &[Batch]) -> Result<Numbered<Md>
 }
 
 #[cold]
-pub fn undefined_node(at: u32, number: u32) -> Fault {
-    error(at, format!("metadata `!{number}` is not defined"))
+pub fn undefined_node<T: Copy>(at: u32, number: u32, defined: &Numbered<T>) -> Fault {
+    let mut fault: Fault = error(at, format!("metadata `!{number}` is not defined"));
+    fault
+        .notes
+        .extend(defined.is_beyond(number).then(|| "nor is any higher number: is the file cut short?".to_owned()));
+    fault
 }
 
 /// All drafts under one numbering, in source order, with their links resolved to it.
@@ -61,7 +65,9 @@ impl<'a> Graph<'a> {
             for link in &batch.links {
                 targets.push(match link.target {
                     Target::Inline(index) => first_id + index,
-                    Target::Numbered(number) => numbers.get(number).ok_or_else(|| undefined_node(link.at, number))?,
+                    Target::Numbered(number) => {
+                        numbers.get(number).ok_or_else(|| undefined_node(link.at, number, &numbers))?
+                    }
                 });
             }
             Ok(targets)

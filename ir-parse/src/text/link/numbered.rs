@@ -28,6 +28,11 @@ impl<T: Copy> Numbered<T> {
         }
     }
 
+    /// Whether `number` is higher than all that are in the map. This is slow, and only for messages.
+    pub fn is_beyond(&self, number: u32) -> bool {
+        self.dense.iter().skip(number as usize).all(Option::is_none) && self.sparse.keys().all(|&other| other < number)
+    }
+
     /// The same numbers with other values.
     pub fn map<U>(self, convert: impl Fn(T) -> U) -> Numbered<U> {
         Numbered {

@@ -2,8 +2,9 @@
 
 use ir_core::{Context, Type};
 
-use crate::limits::MAX_NESTING;
+use crate::limits::{MAX_ALIAS_PARTS, MAX_NESTING};
 use crate::text::lexer::Span;
+use crate::text::outline::Piece;
 use crate::text::{Fallible, error, unsupported};
 
 const UNVISITED: u32 = 0;
@@ -25,6 +26,20 @@ pub fn check_nesting(source: &[u8], context: &Context, named: impl Iterator<Item
         }
     }
     Ok(())
+}
+
+/// Checks `ty`, to which `piece` gives a second name. Such names are printed as what they stand for, so without a limit a
+/// few lines that each use the one before twice would print as terabytes.
+pub fn check_expansion(context: &Context, ty: Type, piece: &Piece) -> Fallible {
+    let mut pending: Vec<Type> = vec![ty];
+    for _ in 0..=(piece.span.end - piece.span.start).saturating_add(MAX_ALIAS_PARTS) {
+        let Some(next) = pending.pop() else { return Ok(()) };
+        pending.extend(context.type_operands(next).filter(|_| context.struct_name(next).is_none()));
+    }
+    Err(unsupported(
+        piece.name.start,
+        format!("the names in this type may stand for at most {MAX_ALIAS_PARTS} types in all"),
+    ))
 }
 
 /// How many types deep `root` is, or a type in it that contains itself. `depths` keeps what is known.

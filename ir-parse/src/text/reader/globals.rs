@@ -8,8 +8,8 @@ use ir_core::{
 
 use super::{Meta, Operand, Reader, Typed};
 use crate::text::entity::{Definition, Entity};
-use crate::text::lexer::{Name, Span};
-use crate::text::{Fallible, error, undefined};
+use crate::text::lexer::{Name, Span, Token, Tokens};
+use crate::text::{Fallible, Fault, error, undefined};
 
 /// The global that is being read.
 pub(super) struct GlobalDraft {
@@ -178,7 +178,7 @@ impl Reader<'_> {
 
 /// Variables, aliases and ifuncs.
 impl Reader<'_> {
-    /// `at` is where the initializer is, or the type if there is none.
+    /// `at` is where the initializer is, or would be.
     pub fn variable(&mut self, keyword: Span, at: u32, ty: Type, initializer: Option<Operand>) -> Fallible {
         if ty.is_function() || matches!(self.context.type_kind(ty), TypeKind::Primitive(_)) {
             return Err(self.misplaced_type(at, ty, "a global variable"));
@@ -192,18 +192,22 @@ impl Reader<'_> {
                 let fault = error(at, "an external variable can't have an initializer");
                 return Err(fault.with_note("to define the variable, leave its linkage out").into());
             }
-            (None, false) => {
-                let fault = error(at, "this variable needs an initializer after its type");
-                return Err(fault
-                    .with_note("write `zeroinitializer`, or make it `external` to only declare it")
-                    .into());
-            }
+            (None, false) => return Err(self.missing_initializer(at)),
         };
         let constant: bool = keyword.of(self.source) == b"constant";
         let variable: &mut Variable = self.variable_mut(at)?;
         (variable.initializer, variable.constant) = (initializer, constant);
         self.global.data.value_type = ty;
         Ok(())
+    }
+
+    #[cold]
+    fn missing_initializer(&self, at: u32) -> Fault {
+        let (at, note): (u32, &str) = match Tokens::new(self.source, Span { start: at, ..self.piece }).next() {
+            Some((start, Token::String(_), _)) => (start, "a string constant is written `c\"...\"`"),
+            _ => (at, "write `zeroinitializer`, or make the variable `external` to only declare it"),
+        };
+        error(at, "expected the variable's initializer").with_note(note).into()
     }
 
     pub fn sanitizer_option(&mut self) -> Fallible {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use ir_core::{Block, Flags, HashMap, Inst, Op, Type};
 
 use super::Reader;
-use crate::text::lexer::{Name, Span, decimal};
+use crate::text::lexer::{Name, Span, decimal, token_at};
 use crate::text::{Fallible, Fault, error, undefined};
 
 /// Higher numbers are kept with the names, so that a gap in the numbering costs no memory.
@@ -65,6 +65,11 @@ impl<'a> Locals<'a> {
 
     fn named_slot(&mut self, name: &Name<'a>) -> &mut Slot {
         self.named.entry(name.clone()).or_insert(Slot::VACANT)
+    }
+
+    /// The type of a name that has been mentioned. This is slow, and only for messages.
+    pub fn type_of(&self, name: &Name<'_>) -> Option<Type> {
+        self.iter().find(|(other, _)| other == name).map(|(_, slot)| slot.ty)
     }
 
     fn iter(&self) -> impl Iterator<Item = (Name<'a>, Slot)> {
@@ -194,8 +199,10 @@ impl<'a> Reader<'a> {
         let is_block: bool = missing.ty == Type::LABEL;
         let alike = self.locals.iter().filter(|(_, slot)| slot.is_defined && (slot.ty == Type::LABEL) == is_block);
         let names: Vec<Name<'a>> = alike.map(|(name, _)| name).collect();
-        let span: Span = crate::text::lexer::token_at(self.source, missing.at);
-        Err(undefined(self.source, span, if is_block { "block" } else { "value" }, &names))
+        let span: Span = token_at(self.source, missing.at);
+        let mut fault: Fault = undefined(self.source, span, if is_block { "block" } else { "value" }, &names);
+        fault.message += &format!(" in `{}`", self.text(self.expected_name));
+        Err(fault)
     }
 
     /// A use at `at` as a `ty`, of a name that `slot` gives another type.
@@ -217,7 +224,7 @@ impl<'a> Reader<'a> {
     #[cold]
     fn number_taken(&self, at: u32, number: u32) -> Fault {
         let next: u64 = self.locals.next_number;
-        let fault: Fault = error(at, format!("the number `%{number}` is too low here: the next free one is `%{next}`"));
+        let fault: Fault = error(at, format!("`%{number}` is out of order: the next free number is `%{next}`"));
         let Some((name, slot)) =
             self.locals.iter().find(|(name, slot)| *name == Name::Number(number) && slot.is_defined)
         else {
@@ -237,8 +244,7 @@ impl<'a> Reader<'a> {
     /// Explains the number of a block that has no label.
     fn implicit_number_note(&self, name: &Name<'_>, slot: Slot) -> Option<String> {
         let is_block: bool = slot.ty == Type::LABEL && slot.is_defined;
-        let is_unlabeled: bool =
-            is_block && !crate::text::lexer::token_at(self.source, slot.at).of(self.source).ends_with(b":");
+        let is_unlabeled: bool = is_block && !token_at(self.source, slot.at).of(self.source).ends_with(b":");
         let is_entry: bool = self.function.body.layout.first().is_some_and(|entry| entry.as_u32() == slot.id);
         let which: &str = if is_entry { "the entry block" } else { "the block after a terminator" };
         is_unlabeled.then(|| format!("{which} has no label, so it took the number `%{name}`"))

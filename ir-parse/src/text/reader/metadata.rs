@@ -56,7 +56,7 @@ impl Reader<'_> {
         let number: u32 = self.numbered(name)?;
         match &self.symbols.nodes {
             None => Ok(Meta::Pending(Target::Numbered(number))),
-            Some(nodes) => nodes.get(number).map(Meta::Known).ok_or_else(|| undefined_node(name.start, number)),
+            Some(nodes) => nodes.get(number).map(Meta::Known).ok_or_else(|| undefined_node(name.start, number, nodes)),
         }
     }
 

@@ -26,6 +26,7 @@ pub use instructions::Operation;
 pub use metadata::Meta;
 
 use ir_core::{Attachment, Attr, AttrSet, Context, Diagnostic, Module, Symbol, Type, Value, print, verify};
+use lalrpop_util::ParseError;
 use smallvec::SmallVec;
 
 use super::entity::{Deferred, Entity};
@@ -107,14 +108,25 @@ impl<'a> Reader<'a> {
     /// Parses one piece into what it defines, and what can only be judged once everything is read.
     pub fn read(&mut self, position: usize, piece: &Piece) -> Fallible<(Entity, Vec<Deferred>)> {
         (self.piece, self.expected_name, self.position) = (piece.span, piece.name, position);
-        let tokens = Tokens::new(self.source, piece.span);
-        match EntityParser::new().parse(self, tokens) {
-            Ok(()) => Ok((std::mem::replace(&mut self.entity, Entity::Nothing), std::mem::take(&mut self.deferred))),
-            Err(failure) => {
-                *self = Self::new(self.source, self.module, self.symbols);
-                Err(syntax_error::explain(self.source, piece.span, failure))
+        let failure = match EntityParser::new().parse(self, Tokens::new(self.source, piece.span)) {
+            Ok(()) => {
+                return Ok((std::mem::replace(&mut self.entity, Entity::Nothing), std::mem::take(&mut self.deferred)));
             }
+            Err(failure) => failure,
+        };
+        self.reset();
+        if let ParseError::User { error } = failure {
+            return Err(error);
         }
+        let exact = EntityParser::new().parse(self, syntax_error::exact_tokens(self.source, piece.span)).err();
+        self.reset();
+        Err(syntax_error::explain(self.source, piece.span, exact.unwrap_or(failure)))
+    }
+
+    /// Forgets what a failed parse has left half done.
+    fn reset(&mut self) {
+        let Self { piece, expected_name, position, .. } = *self;
+        *self = Self { piece, expected_name, position, ..Self::new(self.source, self.module, self.symbols) };
     }
 
     #[inline]

@@ -24,7 +24,23 @@ impl Reader<'_> {
 
     pub fn named_type(&self, name: Span) -> Fallible<Type> {
         let found: Option<&Type> = self.symbols.types.get(&self.name(name)?);
-        found.copied().ok_or_else(|| undefined(self.source, name, "type", self.symbols.types.keys()))
+        found.copied().ok_or_else(|| self.undefined_type(name))
+    }
+
+    /// In a function, this is more often a value or a block whose type has been left out.
+    #[cold]
+    fn undefined_type(&self, span: Span) -> Fault {
+        let (fault, text) = (undefined(self.source, span, "type", self.symbols.types.keys()), self.text(span));
+        match self.name(span).ok().and_then(|name| self.locals.type_of(&name)) {
+            Some(ty) => {
+                let fault: Fault = error(span.start, format!("expected a type, found `{text}`"));
+                fault.with_note(format!("an operand has its type before it: `{} {text}`", self.show(ty))).into()
+            }
+            None if self.function.is_open && fault.notes.is_empty() => fault
+                .with_note(format!("an operand has its type before it, as in `i32 {text}` or `label {text}`"))
+                .into(),
+            None => fault,
+        }
     }
 
     #[inline]
