@@ -94,7 +94,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// The units of all functions, and then of all other globals.
+    /// The units of the module's assembly, then of its functions, and then of its other globals.
     fn run(&self, output: &mut Output) -> Result<Vec<Unit>, Vec<Diagnostic>> {
         let &Self { module, target, placement, blank, .. } = self;
         let is_emitted =
@@ -128,6 +128,9 @@ impl Job<'_> {
         ));
 
         let (mut units, mut faults) = (Vec::with_capacity(results.len() + 4), Vec::new());
+        if !module.asm.is_empty() {
+            inline_asm::module_unit(module, blank).map_or_else(|fault| faults.push(fault), |unit| units.push(unit));
+        }
         for (global, result) in results {
             match result {
                 Ok(unit) => units.push(unit),

@@ -157,6 +157,7 @@ impl Assembler {
     /// Appends padding.
     pub fn pad(&mut self, padding: Padding) {
         self.stream.align = self.stream.align.max(Align::at_least(1 << padding.log2));
+        self.stream.largest_padding += 1 << padding.log2;
         self.stream.push_gap(Filling::Padding(padding));
         self.stream.content.list(|| Line::Align(padding));
     }
@@ -248,6 +249,11 @@ impl Assembler {
     /// The content of the current section, for appending data.
     pub fn content(&mut self) -> &mut Content {
         &mut self.stream.content
+    }
+
+    /// The most bytes that the current section may come to hold with what it has so far.
+    pub fn largest_size(&self) -> u64 {
+        self.stream.content.size() + self.stream.largest_padding
     }
 
     /// The current section.

@@ -67,6 +67,8 @@ pub struct Stream {
     pub index: u32,
     pub content: Content,
     pub align: Align,
+    /// No less than all padding can come to.
+    pub largest_padding: u64,
     gaps: Vec<Gap>,
     /// The total size of the first `n` gaps.
     growth: Vec<u32>,
@@ -200,6 +202,7 @@ impl Stream {
         self.content.fixups.clear();
         self.content.trailing_zeros = 0;
         self.content.listing.as_mut().map(Vec::clear);
+        self.largest_padding = 0;
         self.gaps.clear();
     }
 }

@@ -68,6 +68,11 @@ pub const OPERAND_SIZES: &[(&str, usize)] = &[
 
 const INTEL_OPERATORS: &str = "and eq far flat ge gt le lt mod ne near not offset or ptr riz eiz shl short shr st xor";
 
+/// What a table has for a word.
+pub fn look_up<T: Copy>(table: &[(&str, T)], word: &str) -> Option<T> {
+    table.iter().find(|entry| entry.0 == word).map(|entry| entry.1)
+}
+
 /// The register of this name, in either case and without a `%`.
 pub fn register_named(name: &[u8]) -> Option<Register> {
     const LONGEST_NAME: usize = 5;
@@ -77,6 +82,8 @@ pub fn register_named(name: &[u8]) -> Option<Register> {
         for register in Register::values().filter(|&register| register != Register::None && register.size() > 0) {
             names.insert(formatter.format_register(register).into(), register);
         }
+        names.extend((0..8).map(|number| (format!("st{number}").into(), Register::ST0 + number)));
+        names.extend((8..16).map(|number| (format!("r{number}l").into(), Register::AH + number)));
         names.insert(b"st".into(), Register::ST0);
         names
     });

@@ -13,6 +13,8 @@ use crate::object::variable::MOST_FILE_BYTES;
 use crate::object::{Fragment, Label, Place, Referent, Role, Section, Unit};
 use crate::target::Target;
 
+const DISTANCE_ACROSS_SECTIONS: &str = "the distance between symbols that are not in one section is not supported";
+
 /// A place in a section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Spot {

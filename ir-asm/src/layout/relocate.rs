@@ -3,7 +3,7 @@
 use ir_core::{Diagnostic, HashMap};
 use object::elf;
 
-use super::{Definition, LaidSection, Layout, Spot, SymbolData, SymbolId};
+use super::{DISTANCE_ACROSS_SECTIONS, Definition, LaidSection, Layout, Spot, SymbolData, SymbolId};
 use crate::object::{Expression, Fixup, Reach, Reference, Referent};
 
 /// A field whose value is known.
@@ -75,7 +75,7 @@ impl Layout<'_> {
                     reach = if reach == Reach::Absolute { Reach::Relative } else { reach };
                     kind = reach.relocation_type(fixup.size).map_or(kind, |kind| kind as u8);
                 }
-                _ => return Err(Diagnostic::unsupported("the distance between two sections is not supported")),
+                _ => return Err(Diagnostic::unsupported(DISTANCE_ACROSS_SECTIONS)),
             }
         }
 

@@ -6,7 +6,7 @@ use ir_core::{
 };
 use object::elf;
 
-use super::{Layout, Spot};
+use super::{DISTANCE_ACROSS_SECTIONS, Layout, Spot};
 use crate::object::{Label, Referent, SymbolProperty, Unit, symbol_offset, variable};
 use crate::target::{Target, is_defined_elsewhere};
 
@@ -221,7 +221,7 @@ impl Layout<'_> {
             }
         }
         aliases.into_iter().try_for_each(|(id, offset)| self.follow_alias(id).map_err(|fault| fault.at(offset)))?;
-        self.measure_spans();
+        self.measure_distances()?;
         self.name_groups();
         Ok(())
     }
@@ -281,7 +281,7 @@ impl Layout<'_> {
             SymbolProperty::Visibility(visibility) => symbol.visibility = visibility,
             SymbolProperty::Kind(kind) => symbol.kind = kind,
             SymbolProperty::Size(size) => symbol.size = size,
-            SymbolProperty::Span(..) => {}
+            SymbolProperty::Span(..) | SymbolProperty::Distance(..) => {}
             SymbolProperty::Common(size, align) => {
                 (symbol.size, symbol.kind) = (size, elf::STT_OBJECT);
                 self.define(unit, id, Definition::Common(align))?;
@@ -335,18 +335,24 @@ impl Layout<'_> {
         Ok(())
     }
 
-    fn measure_spans(&mut self) {
+    /// Applies the properties that need the places of other symbols.
+    fn measure_distances(&mut self) -> Result<(), Diagnostic> {
         for (index, unit) in self.units.iter().enumerate() {
             for &(name, property) in &unit.symbols {
-                if let SymbolProperty::Span(from, to) = property
-                    && let Definition::At(from) = self.resolve(index, from).definition
-                    && let Definition::At(to) = self.resolve(index, to).definition
-                {
-                    let id: SymbolId = self.symbols.find_or_add(self.module, name);
-                    self.symbols.all[id].size = to.offset.saturating_sub(from.offset);
+                let (SymbolProperty::Span(from, to) | SymbolProperty::Distance(from, to, _)) = property else { continue };
+                let bytes: u64 = match [from, to].map(|referent| self.resolve(index, referent).definition) {
+                    [Definition::At(from), Definition::At(to)] if from.section == to.section => to.offset.wrapping_sub(from.offset),
+                    _ => return Err(Diagnostic::unsupported(DISTANCE_ACROSS_SECTIONS).at(unit.offset)),
+                };
+                let id: SymbolId = self.symbols.find_or_add(self.module, name);
+                if let SymbolProperty::Distance(.., addend) = property {
+                    self.define(index, id, Definition::Absolute(addend.wrapping_add(bytes as i64)))?;
+                } else {
+                    self.symbols.all[id].size = bytes;
                 }
             }
         }
+        Ok(())
     }
 
     /// A group is named by a symbol, which is made up if there is none.

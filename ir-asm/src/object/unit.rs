@@ -37,6 +37,8 @@ pub struct Place {
 pub enum SymbolProperty {
     /// It is this many bytes past a referent, or just this number.
     Value(Option<Referent>, i64),
+    /// It is the distance from the first to the second, plus this number.
+    Distance(Referent, Referent, i64),
     /// It is left to the linker to allocate, with this size.
     Common(u64, Align),
     /// An `STB_` value.

@@ -39,6 +39,14 @@ impl Printer<'_> {
             Line::Number(size, value) => {
                 put!(self, "\t{}\t{}\n", data_directive(size), ir_core::zero_extend(value, 8 * u32::from(size)))
             }
+            // The GNU assembler subtracts nothing from an entry of the procedure linkage table.
+            Line::Address(_, Expression { reference: reference @ Reference { reach: Reach::Plt, .. }, base: Some(base) }) => {
+                put!(self, "\t.reloc\t., R_X86_64_PLT32, ");
+                self.put_expression(Reference { reach: Reach::Absolute, ..reference }.into());
+                put!(self, "+(.-");
+                self.put_referent(base);
+                put!(self, ")\n\t.long\t0\n");
+            }
             Line::Address(size, value) => {
                 put!(self, "\t{}\t", data_directive(size));
                 self.put_expression(value);
@@ -320,6 +328,12 @@ impl Printer<'_> {
                 self.put_directive(".size", &symbol);
                 put!(self, ", ");
                 self.put_expression(Expression::distance(from, to));
+            }
+            SymbolProperty::Distance(from, to, addend) => {
+                self.put_directive(".set", &symbol);
+                put!(self, ", ");
+                self.put_expression(Expression::distance(from, to));
+                put!(self, "{addend:+}");
             }
             SymbolProperty::Version(versioned) => {
                 self.put_directive(".symver", &symbol);
