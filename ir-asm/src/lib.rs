@@ -22,7 +22,7 @@ pub mod assembler;
 mod codegen;
 mod debug;
 mod function;
-mod inline_asm;
+pub mod inline_asm;
 mod layout;
 pub mod object;
 mod options;

@@ -77,7 +77,9 @@ impl Reader<'_> {
         self.statement_count += 1;
         match () {
             _ if depth > DEEPEST_NESTING => Err(format!("blocks and macros nest deeper than {DEEPEST_NESTING}")),
-            _ if self.statement_count > MOST_STATEMENTS => Err(format!("there are more than {MOST_STATEMENTS} statements")),
+            _ if self.statement_count > MOST_STATEMENTS => {
+                Err(format!("there are more than {MOST_STATEMENTS} statements"))
+            }
             _ => Ok(()),
         }
     }
@@ -106,7 +108,12 @@ impl Reader<'_> {
         }
     }
 
-    fn read_branches<'s>(&mut self, mut head: &'s Statement, mut body: &'s [Statement], depth: u32) -> Result<(), Located> {
+    fn read_branches<'s>(
+        &mut self,
+        mut head: &'s Statement,
+        mut body: &'s [Statement],
+        depth: u32,
+    ) -> Result<(), Located> {
         loop {
             let next: Option<usize> = find_outermost(body, b".endif", &[b".else", b".elseif"]);
             if self.holds(head).map_err(|fault| Located::new(head, fault))? {
@@ -183,7 +190,9 @@ fn expand(body: &[Statement], bindings: &Bindings) -> Result<Vec<Statement>, Fau
                 return Err("a statement grows to more than 1 MiB".to_owned());
             }
         }
-        expanded.extend(lexer::statements(&text).into_iter().map(|part| Statement { position: statement.position, ..part }));
+        expanded.extend(
+            lexer::statements(&text).into_iter().map(|part| Statement { position: statement.position, ..part }),
+        );
     }
     Ok(expanded)
 }

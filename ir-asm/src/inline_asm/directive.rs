@@ -27,16 +27,25 @@ const NUMBER_SIZES: &[(&str, u8)] = &[
     (".8byte", 8),
 ];
 /// These only add to what tools can say about the object.
-const IGNORED: &[&str] = &[".file", ".loc", ".ident", ".addrsig", ".addrsig_sym", ".cfi_sections", ".code64", ".extern", ".arch"];
+const IGNORED: &[&str] =
+    &[".file", ".loc", ".ident", ".addrsig", ".addrsig_sym", ".cfi_sections", ".code64", ".extern", ".arch"];
 const LARGEST_ALIGN_LOG2: i64 = 21;
 
 impl Reader<'_> {
     pub fn directive(&mut self, name: &str, cursor: &mut Cursor<'_>) -> Result<(), Fault> {
         match name {
-            _ if let Some(size) = look_up(NUMBER_SIZES, name) => self.each(cursor, |reader, cursor| reader.datum(size, cursor)),
-            _ if let Some(binding) = look_up(BINDINGS, name) => self.describe_each(cursor, SymbolProperty::Binding(binding)),
-            _ if let Some(visibility) = look_up(VISIBILITIES, name) => self.describe_each(cursor, SymbolProperty::Visibility(visibility)),
-            _ if let Some(rule) = name.strip_prefix(".cfi_").filter(|_| !IGNORED.contains(&name)) => self.unwind_rule(rule, cursor),
+            _ if let Some(size) = look_up(NUMBER_SIZES, name) => {
+                self.each(cursor, |reader, cursor| reader.datum(size, cursor))
+            }
+            _ if let Some(binding) = look_up(BINDINGS, name) => {
+                self.describe_each(cursor, SymbolProperty::Binding(binding))
+            }
+            _ if let Some(visibility) = look_up(VISIBILITIES, name) => {
+                self.describe_each(cursor, SymbolProperty::Visibility(visibility))
+            }
+            _ if let Some(rule) = name.strip_prefix(".cfi_").filter(|_| !IGNORED.contains(&name)) => {
+                self.unwind_rule(rule, cursor)
+            }
             ".ascii" | ".asciz" | ".string" | ".float" | ".single" | ".double" | ".uleb128" | ".sleb128" => {
                 self.each(cursor, |reader, cursor| reader.encoded_datum(name, cursor))
             }
@@ -69,7 +78,11 @@ impl Reader<'_> {
     }
 
     /// Reads a list that commas divide.
-    fn each(&mut self, cursor: &mut Cursor<'_>, item: impl Fn(&mut Self, &mut Cursor<'_>) -> Result<(), Fault>) -> Result<(), Fault> {
+    fn each(
+        &mut self,
+        cursor: &mut Cursor<'_>,
+        item: impl Fn(&mut Self, &mut Cursor<'_>) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
         let mut is_next: bool = !cursor.is_at_end();
         while is_next {
             item(self, cursor)?;
@@ -95,8 +108,12 @@ impl Reader<'_> {
     fn datum(&mut self, size: u8, cursor: &mut Cursor<'_>) -> Result<(), Fault> {
         let value: Value = self.expression(cursor)?;
         match value.symbolic()? {
-            Some(address) if address.reference.reach.relocation_type(size).is_some() => self.assembler.content().address(size, address),
-            None if size == 8 || matches!(value.number >> (8 * size), 0 | -1) => self.assembler.content().number(size, value.number as u64),
+            Some(address) if address.reference.reach.relocation_type(size).is_some() => {
+                self.assembler.content().address(size, address)
+            }
+            None if size == 8 || matches!(value.number >> (8 * size), 0 | -1) => {
+                self.assembler.content().number(size, value.number as u64)
+            }
             _ => return Err(format!("the value does not fit in {} bits", 8 * size)),
         }
         Ok(())
@@ -105,7 +122,11 @@ impl Reader<'_> {
     fn encoded_datum(&mut self, directive: &str, cursor: &mut Cursor<'_>) -> Result<(), Fault> {
         if directive.ends_with("leb128") {
             let (number, content): (i64, &mut Content) = (self.number(cursor)?, self.assembler.content());
-            if directive == ".uleb128" { content.unsigned(number as u64) } else { content.signed(number) };
+            if directive == ".uleb128" {
+                content.unsigned(number as u64)
+            } else {
+                content.signed(number)
+            };
             return Ok(());
         }
         let content: &mut Content = self.assembler.content();
@@ -113,8 +134,11 @@ impl Reader<'_> {
         match directive {
             ".ascii" => content.slice(&cursor.string()?),
             ".asciz" | ".string" => content.slice(&[&cursor.string()?[..], b"\0"].concat()),
-            ".double" => content.number(8, printable(cursor.take_until(b",")).parse::<f64>().map_err(not_a_float)?.to_bits()),
-            _ => content.number(4, printable(cursor.take_until(b",")).parse::<f32>().map_err(not_a_float)?.to_bits().into()),
+            ".double" => {
+                content.number(8, printable(cursor.take_until(b",")).parse::<f64>().map_err(not_a_float)?.to_bits())
+            }
+            _ => content
+                .number(4, printable(cursor.take_until(b",")).parse::<f32>().map_err(not_a_float)?.to_bits().into()),
         }
         Ok(())
     }
@@ -124,7 +148,8 @@ impl Reader<'_> {
         let size: i64 = if directive == ".fill" { self.optional_number(cursor)?.unwrap_or(1) } else { 1 };
         // Only the low half of a value counts.
         let value: [u8; 8] = u64::from(self.optional_number(cursor)?.unwrap_or(0) as u32).to_le_bytes();
-        let pattern: &[u8] = usize::try_from(size).ok().and_then(|size| value.get(..size)).ok_or("the size must be from 0 to 8")?;
+        let pattern: &[u8] =
+            usize::try_from(size).ok().and_then(|size| value.get(..size)).ok_or("the size must be from 0 to 8")?;
         self.check_room(count.saturating_mul(pattern.len() as u64))?;
         if pattern.iter().all(|&byte| byte == 0) {
             self.assembler.content().zeros(count * pattern.len() as u64);
@@ -138,8 +163,14 @@ impl Reader<'_> {
         const NOP: u8 = 0x90;
         let amount: i64 = self.number(cursor)?;
         let log2: u8 = if directive == ".p2align" { checked_log2(amount)? } else { alignment(amount)?.log2() as u8 };
-        let fill: u8 = self.optional_number(cursor)?.map_or(if self.assembler.section().is_code() { NOP } else { 0 }, |byte| byte as u8);
-        let max_skip: u32 = self.optional_number(cursor)?.and_then(|most| most.try_into().ok()).filter(|&most| most > 0).unwrap_or(u32::MAX);
+        let fill: u8 = self
+            .optional_number(cursor)?
+            .map_or(if self.assembler.section().is_code() { NOP } else { 0 }, |byte| byte as u8);
+        let max_skip: u32 = self
+            .optional_number(cursor)?
+            .and_then(|most| most.try_into().ok())
+            .filter(|&most| most > 0)
+            .unwrap_or(u32::MAX);
         let fill: Option<u8> = Some(fill).filter(|&fill| fill != NOP || !self.assembler.section().is_code());
         self.assembler.pad(Padding { log2, max_skip, fill });
         Ok(())
@@ -152,7 +183,8 @@ fn checked_log2(log2: i64) -> Result<u8, Fault> {
 }
 
 fn alignment(bytes: i64) -> Result<Align, Fault> {
-    let align: Align = Align::new(bytes.max(1) as u64).ok_or_else(|| format!("the alignment {bytes} is not a power of two"))?;
+    let align: Align =
+        Align::new(bytes.max(1) as u64).ok_or_else(|| format!("the alignment {bytes} is not a power of two"))?;
     checked_log2(align.log2().into()).map(|_| align)
 }
 
@@ -177,7 +209,11 @@ impl Reader<'_> {
 
     /// `name, "flags", @type, entry size, group, comdat`.
     fn section(&mut self, cursor: &mut Cursor<'_>) -> Result<Section, Fault> {
-        let name = if matches!(cursor.peek(), Ok(Token::String(_))) { cursor.name()? } else { cursor.take_until(b",\0").into() };
+        let name = if matches!(cursor.peek(), Ok(Token::String(_))) {
+            cursor.name()?
+        } else {
+            cursor.take_until(b",\0").into()
+        };
         let mut section: Section = Section::named(self.context, &name);
         if name.is_empty() || !cursor.accept(",") {
             return if name.is_empty() { Err(cursor.expected("a name")) } else { Ok(section) };
@@ -230,12 +266,15 @@ impl Reader<'_> {
                 _ => return Err("expected a name with a version".to_owned()),
             },
             ".size" => match self.expression(cursor)? {
-                Value { plus: Some((to, Reach::Absolute)), minus: Some(from), number: 0, .. } => SymbolProperty::Span(from, to),
+                Value { plus: Some((to, Reach::Absolute)), minus: Some(from), number: 0, .. } => {
+                    SymbolProperty::Span(from, to)
+                }
                 other => SymbolProperty::Size(other.as_number().ok_or("this size is not supported")? as u64),
             },
             _ => {
                 let size: u64 = self.count(cursor)?;
-                let align: Align = self.optional_number(cursor)?.map_or(Ok(Align::at_least(size.min(16))), alignment)?;
+                let align: Align =
+                    self.optional_number(cursor)?.map_or(Ok(Align::at_least(size.min(16))), alignment)?;
                 if directive == ".comm" && !self.local_names.contains(&symbol) {
                     SymbolProperty::Common(size, align)
                 } else {
@@ -275,11 +314,17 @@ impl Reader<'_> {
         let rule: Unwind = match name {
             "startproc" => {
                 let start = self.assembler.label_here();
-                return self.assembler.begin_frame(start).then_some(()).ok_or_else(|| "a frame is open already".to_owned());
+                return self
+                    .assembler
+                    .begin_frame(start)
+                    .then_some(())
+                    .ok_or_else(|| "a frame is open already".to_owned());
             }
             "endproc" => return self.assembler.end_frame().then_some(()).ok_or_else(|| "no frame is open".to_owned()),
             "escape" => {
-                return self.each(cursor, |reader, cursor| reader.number(cursor).map(|byte| reader.assembler.unwind(Unwind::Escape(byte as u8))));
+                return self.each(cursor, |reader, cursor| {
+                    reader.number(cursor).map(|byte| reader.assembler.unwind(Unwind::Escape(byte as u8)))
+                });
             }
             "undefined" | "same_value" | "register" => return self.rare_unwind_rule(name, cursor),
             "remember_state" => Unwind::RememberState,
@@ -329,7 +374,9 @@ impl Reader<'_> {
         cursor.accept("%");
         let register: Option<Register> = cursor.accept_if(|token| match token {
             Token::Word(name) => super::words::register_named(name).filter(can_be_saved),
-            Token::Number(number) => Register::values().filter(can_be_saved).find(|&known| i64::from(dwarf_number(known)) == number),
+            Token::Number(number) => {
+                Register::values().filter(can_be_saved).find(|&known| i64::from(dwarf_number(known)) == number)
+            }
             _ => None,
         });
         register.ok_or_else(|| cursor.expected("a register that can be saved"))

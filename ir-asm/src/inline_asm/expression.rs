@@ -131,13 +131,15 @@ impl Reader<'_> {
         let levels: &[&str] = if self.syntax == Syntax::Att { ATT_OPERATORS } else { INTEL_OPERATORS };
         let next_operator = |token: Token<'_>| {
             let (Token::Punctuation(text) | Token::Word(text)) = token else { return None };
-            let mut known = (level..levels.len()).flat_map(|level| levels[level].split(' ').map(move |known| (level, known)));
+            let mut known =
+                (level..levels.len()).flat_map(|level| levels[level].split(' ').map(move |known| (level, known)));
             known.find(|(_, known)| text.eq_ignore_ascii_case(known.as_bytes()))
         };
         let mut left: Value = self.unary(cursor, depth)?;
         while let Some((found, operator)) = cursor.accept_if(next_operator) {
             let right: Value = self.binary(cursor, found + 1, depth)?;
-            left = left.apply(operator, right).ok_or_else(|| format!("`{operator}` can't be applied to these values"))?;
+            left =
+                left.apply(operator, right).ok_or_else(|| format!("`{operator}` can't be applied to these values"))?;
         }
         Ok(left)
     }
@@ -177,11 +179,16 @@ impl Reader<'_> {
     fn leaf(&mut self, token: Token<'_>, cursor: &mut Cursor<'_>) -> Result<Option<Value>, Fault> {
         let referent: Referent = match token {
             Token::Number(number) => return Ok(Some(Value::number(number))),
-            Token::Word(word) if self.syntax == Syntax::Intel && let Some(register) = register_named(word) => {
+            Token::Word(word)
+                if self.syntax == Syntax::Intel
+                    && let Some(register) = register_named(word) =>
+            {
                 return Ok(Some(Value { registers: [(register, None)].into_iter().collect(), ..Value::default() }));
             }
             Token::Word(b".") | Token::Punctuation(b"$") => Referent::Label(self.assembler.label_here()),
-            Token::Word(word) if let Some(&number) = self.constants.get(word) => return Ok(Some(Value::number(number))),
+            Token::Word(word) if let Some(&number) = self.constants.get(word) => {
+                return Ok(Some(Value::number(number)));
+            }
             Token::Word(word) => Referent::Name(self.context.symbol(word)),
             Token::String(name) if !name.is_empty() && !name.contains(&0) => Referent::Name(self.context.symbol(&name)),
             Token::Backward(number) => Referent::Label(self.backward_label(number)?),
@@ -193,7 +200,8 @@ impl Reader<'_> {
         if cursor.accept("@") {
             let name = cursor.name()?;
             let known = Reach::MODIFIERS.iter().find(|entry| name.eq_ignore_ascii_case(entry.1.as_bytes()));
-            let &(reach, _) = known.ok_or_else(|| format!("the relocation `@{}` is not supported", printable(&name)))?;
+            let &(reach, _) =
+                known.ok_or_else(|| format!("the relocation `@{}` is not supported", printable(&name)))?;
             value.plus = Some((referent, reach));
         }
         Ok(Some(value))

@@ -34,10 +34,11 @@ pub fn statements(text: &[u8]) -> Vec<Statement> {
         };
         current.text.extend_from_slice(kept);
         if is_end {
-            all.extend(Some(current.text.trim_ascii()).filter(|text| !text.is_empty()).map(|text| Statement {
-                text: text.to_vec(),
-                position: current.position,
-            }));
+            all.extend(
+                Some(current.text.trim_ascii())
+                    .filter(|text| !text.is_empty())
+                    .map(|text| Statement { text: text.to_vec(), position: current.position }),
+            );
             current = Statement { text: Vec::new(), position: position + length };
         }
         position += length;
@@ -46,7 +47,8 @@ pub fn statements(text: &[u8]) -> Vec<Statement> {
 }
 
 fn is_label(text: &[u8]) -> bool {
-    text.first() == Some(&b'"') && string_length(text) == text.len() || !text.is_empty() && word_length(text) == text.len()
+    text.first() == Some(&b'"') && string_length(text) == text.len()
+        || !text.is_empty() && word_length(text) == text.len()
 }
 
 /// The length of the name or number that `text` begins with.
@@ -136,7 +138,10 @@ impl<'a> Cursor<'a> {
 
     /// Reads this word, in either case, if it is next.
     pub fn accept_word(&mut self, word: &str) -> bool {
-        self.accept_if(|token| matches!(token, Token::Word(found) if found.eq_ignore_ascii_case(word.as_bytes())).then_some(())).is_some()
+        self.accept_if(|token| {
+            matches!(token, Token::Word(found) if found.eq_ignore_ascii_case(word.as_bytes())).then_some(())
+        })
+        .is_some()
     }
 
     /// Reads the next token if `meaning` has one for it.
@@ -195,10 +200,16 @@ impl<'a> Cursor<'a> {
                 let index = parse(digits, 10).ok_or_else(|| Self(text).expected("a token"))?;
                 (text.len().min(digits.len() + 2), Token::Address(index as usize))
             }
-            [b'<', b'<' | b'=' | b'>', ..] | [b'>', b'>' | b'=', ..] | [b'=' | b'!', b'=', ..] | [b'&', b'&', ..] | [b'|', b'|', ..] => {
-                (2, Token::Punctuation(&text[..2]))
+            [b'<', b'<' | b'=' | b'>', ..]
+            | [b'>', b'>' | b'=', ..]
+            | [b'=' | b'!', b'=', ..]
+            | [b'&', b'&', ..]
+            | [b'|', b'|', ..] => (2, Token::Punctuation(&text[..2])),
+            _ if text[0] != b'$'
+                && let length @ 1.. = word_length(text) =>
+            {
+                (length, Token::Word(&text[..length]))
             }
-            _ if text[0] != b'$' && let length @ 1.. = word_length(text) => (length, Token::Word(&text[..length])),
             _ => (1, Token::Punctuation(&text[..1])),
         };
         self.0 = &text[length..];
@@ -229,14 +240,15 @@ fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
     }
     let mut bytes: Vec<u8> = Vec::with_capacity(text.len());
     loop {
-        let digits = |rest: &[u8], most: usize, radix: u32| {
+        let digits = |start: usize, most: usize, radix: u32| {
+let rest: &[u8] = &text[start..];
             let count: usize = rest.iter().take(most).take_while(|&&byte| char::from(byte).is_digit(radix)).count();
-            (parse(&rest[..count], radix).unwrap_or(0) as u8, count)
+            (parse(&rest[..count], radix).unwrap_or(0) as u8, start + count)
         };
         let (byte, length): (u8, usize) = match *text {
             [] => return bytes.into(),
-            [b'\\', b'0'..=b'7', ..] if let (byte, count) = digits(&text[1..], 3, 8) => (byte, 1 + count),
-            [b'\\', b'x', ..] if let (byte, count) = digits(&text[2..], 16, 16) => (byte, 2 + count),
+            [b'\\', b'0'..=b'7', ..] => digits(1, 3, 8),
+            [b'\\', b'x', ..] => digits(2, 16, 16),
             [b'\\', letter, ..] => match b"btnvfr".iter().position(|&known| known == letter) {
                 Some(index) => (b'\x08' + index as u8, 2),
                 None => (letter, 2),

@@ -2,7 +2,7 @@
 //! encoder judge, and takes the shortest.
 
 use iced_x86::{
-    Code, CpuidFeature, DecoderOptions, Encoder, EncodingKind, Instruction, MemorySize, Mnemonic, OpCodeInfo,
+    Code, CpuidFeature, Encoder, EncodingKind, Instruction, MemorySize, Mnemonic, OpCodeInfo,
     OpCodeOperandKind as Slot, OpKind, Register,
 };
 use smallvec::{SmallVec, smallvec};
@@ -42,8 +42,11 @@ impl Written<'_> {
         let mut encoder = Encoder::new(64);
         for meaning in meanings.into_iter().map(|meaning| self.undo_reversal(meaning)) {
             for operands in self.readings(meaning) {
-                let matches: Vec<Match> =
-                    meaning.forms.iter().filter_map(|&code| self.try_form(code, meaning, &operands, &mut encoder)).collect();
+                let matches: Vec<Match> = meaning
+                    .forms
+                    .iter()
+                    .filter_map(|&code| self.try_form(code, meaning, &operands, &mut encoder))
+                    .collect();
                 if !matches.is_empty() {
                     return choose(matches);
                 }
@@ -80,7 +83,9 @@ impl Written<'_> {
         let is_x87: bool = self.name.starts_with('f');
         let others: Vec<Vec<Operand>> = match (meaning.mnemonic(), &given[..]) {
             (Xchg | Test, [a, b]) => vec![vec![b.clone(), a.clone()]],
-            (Shl | Shr | Sar | Rol | Ror | Rcl | Rcr, [a]) => vec![vec![a.clone(), Operand::Immediate(Value::number(1))]],
+            (Shl | Shr | Sar | Rol | Ror | Rcl | Rcr, [a]) => {
+                vec![vec![a.clone(), Operand::Immediate(Value::number(1))]]
+            }
             (Shld | Shrd, [a, b]) => vec![vec![a.clone(), b.clone(), Operand::Register(Register::CL)]],
             (Imul, [a, b @ Operand::Immediate(_)]) => vec![vec![a.clone(), a.clone(), b.clone()]],
             (Blendvps | Blendvpd | Pblendvb | Sha256rnds2, [a, b, Operand::Register(Register::XMM0)]) => {
@@ -90,7 +95,9 @@ impl Written<'_> {
             (Fadd | Fmul | Fsub | Fsubr | Fdiv | Fdivr, []) => vec![],
             (_, []) if is_x87 => vec![vec![top.clone(), second.clone()], vec![second, top]],
             (_, [a @ Operand::Register(_)]) if is_x87 => vec![vec![top.clone(), a.clone()], vec![a.clone(), top]],
-            (_, [_, ..]) if meaning.forms[0].is_string_instruction() && given.iter().all(is_implied_by_string_operation) => {
+            (_, [_, ..])
+                if meaning.forms[0].is_string_instruction() && given.iter().all(is_implied_by_string_operation) =>
+            {
                 vec![vec![]]
             }
             _ => vec![],
@@ -124,11 +131,11 @@ impl Written<'_> {
 
     fn allows(&self, form: &OpCodeInfo) -> bool {
         let has_wide_field: bool = form.op_kinds().iter().any(|slot| matches!(slot, Slot::imm64 | Slot::mem_offs));
-        let is_far: bool = matches!(form.memory_size(), MemorySize::SegPtr16 | MemorySize::SegPtr32 | MemorySize::SegPtr64)
-            && matches!(form.mnemonic(), Mnemonic::Call | Mnemonic::Jmp);
+        let is_far: bool =
+            matches!(form.memory_size(), MemorySize::SegPtr16 | MemorySize::SegPtr32 | MemorySize::SegPtr64)
+                && matches!(form.mnemonic(), Mnemonic::Call | Mnemonic::Jmp);
         form.is_instruction()
             && form.mode64()
-            && form.decoder_option() == DecoderOptions::NONE
             && !is_far
             && self.encoding.is_none_or(|encoding| form.encoding() == encoding)
             && if self.name.starts_with("movabs") { has_wide_field } else { !form.op_kinds().contains(&Slot::mem_offs) }
@@ -157,8 +164,10 @@ impl Written<'_> {
     fn decorate(&self, instruction: &mut Instruction) -> Option<()> {
         let Decorations { mask, zeroes, broadcast, rounding, suppresses_exceptions } = self.decorations;
         let form: &OpCodeInfo = instruction.op_code();
-        let is_decorated: bool = mask != Register::None || zeroes || suppresses_exceptions || rounding != Default::default();
-        let fills_vector = |count: usize| count.checked_mul(form.broadcast_memory_size().size()) == Some(form.memory_size().size());
+        let is_decorated: bool =
+            mask != Register::None || zeroes || suppresses_exceptions || rounding != Default::default();
+        let fills_vector =
+            |count: usize| count.checked_mul(form.broadcast_memory_size().size()) == Some(form.memory_size().size());
         if (is_decorated && form.encoding() != EncodingKind::EVEX) || !broadcast.is_none_or(fills_vector) {
             return None;
         }
@@ -175,7 +184,8 @@ fn is_implied_by_string_operation(operand: &Operand) -> bool {
     match operand {
         Operand::Register(register) => matches!(register.full_register(), Register::RAX | Register::RDX),
         Operand::Memory(memory) => {
-            matches!(memory.base, Register::RSI | Register::RDI) && !matches!(memory.segment, Register::FS | Register::GS)
+            matches!(memory.base, Register::RSI | Register::RDI)
+                && !matches!(memory.segment, Register::FS | Register::GS)
         }
         Operand::Immediate(_) | Operand::Bare(_) => false,
     }
@@ -184,7 +194,9 @@ fn is_implied_by_string_operation(operand: &Operand) -> bool {
 /// The best of several encodings, provided that they all do the same.
 fn choose(mut matches: Vec<Match>) -> Result<Match, Fault> {
     use Mnemonic::*;
-    let memory_size = |found: &Match| found.instruction.op_kinds().any(|kind| kind == OpKind::Memory).then(|| found.instruction.memory_size().size());
+    let memory_size = |found: &Match| {
+        found.instruction.op_kinds().any(|kind| kind == OpKind::Memory).then(|| found.instruction.memory_size().size())
+    };
     let mut prefer = |is_preferred: &dyn Fn(&Match) -> bool| {
         if matches.iter().any(is_preferred) {
             matches.retain(is_preferred);
@@ -192,16 +204,20 @@ fn choose(mut matches: Vec<Match>) -> Result<Match, Fault> {
     };
     prefer(&|found| found.instruction.op_code().operand_size() != 16);
     prefer(&|found| {
-        matches!(found.instruction.mnemonic(), Bt | Bts | Btr | Btc | Nop | Cvtsi2ss | Cvtsi2sd) && memory_size(found) == Some(4)
+        matches!(found.instruction.mnemonic(), Bt | Bts | Btr | Btc | Nop | Cvtsi2ss | Cvtsi2sd)
+            && memory_size(found) == Some(4)
     });
     // An address needs all the room there is, short of the 64 bits that only `movabs` asks for.
     prefer(&|found| {
         let is_wide = |kind: OpKind| matches!(kind, OpKind::Immediate32 | OpKind::Immediate32to64);
-        found.symbolic.immediate.is_some() && (found.instruction.op_kinds().any(is_wide) || found.instruction.op_code().op0_kind() == Slot::br64_4)
+        found.symbolic.immediate.is_some()
+            && (found.instruction.op_kinds().any(is_wide) || found.instruction.op_code().op0_kind() == Slot::br64_4)
     });
     // These few came to AVX-512 first, so their VEX form needs a newer processor.
     prefer(&|found| {
-        let is_late = |feature: &CpuidFeature| matches!(feature, CpuidFeature::AVX_VNNI | CpuidFeature::AVX_IFMA | CpuidFeature::AVX_NE_CONVERT);
+        let is_late = |feature: &CpuidFeature| {
+            matches!(feature, CpuidFeature::AVX_VNNI | CpuidFeature::AVX_IFMA | CpuidFeature::AVX_NE_CONVERT)
+        };
         !found.instruction.cpuid_features().iter().any(is_late)
     });
     prefer(&|found| found.instruction.encoding() != EncodingKind::EVEX);
@@ -225,8 +241,16 @@ impl Match {
                 OpKind::Memory
             }
             _ if instruction.is_string_instruction() => {
-                let fixed = [(Slot::al, Register::AL), (Slot::ax, Register::AX), (Slot::eax, Register::EAX), (Slot::rax, Register::RAX)];
-                instruction.set_op_register(index, fixed.iter().find(|entry| entry.0 == slot).map_or(Register::DX, |entry| entry.1));
+                let fixed = [
+                    (Slot::al, Register::AL),
+                    (Slot::ax, Register::AX),
+                    (Slot::eax, Register::EAX),
+                    (Slot::rax, Register::RAX),
+                ];
+                instruction.set_op_register(
+                    index,
+                    fixed.iter().find(|entry| entry.0 == slot).map_or(Register::DX, |entry| entry.1),
+                );
                 OpKind::Register
             }
             _ => return None,
@@ -248,15 +272,20 @@ impl Match {
                 self.instruction.try_set_op_kind(index, OpKind::NearBranch64).ok()
             }
             Operand::Bare(_) if matches!(self.instruction.mnemonic(), Mnemonic::Call | Mnemonic::Jmp) => None,
-            Operand::Bare(value) => self.set_memory(index, slot, &Memory { displacement: value.clone(), scale: 1, ..Memory::default() }),
+            Operand::Bare(value) => {
+                self.set_memory(index, slot, &Memory { displacement: value.clone(), scale: 1, ..Memory::default() })
+            }
             // The port of `in` and `out` may be written as an address.
-            Operand::Memory(Memory { base: Register::DX, .. }) => self.set_operand(index, slot, &Operand::Register(Register::DX)),
+            Operand::Memory(Memory { base: Register::DX, .. }) => {
+                self.set_operand(index, slot, &Operand::Register(Register::DX))
+            }
             Operand::Memory(memory) => self.set_memory(index, slot, memory),
         }
     }
 
     fn set_immediate(&mut self, index: u32, slot: Slot, value: &Value) -> Option<()> {
-        let follows_another: bool = index > 0 && matches!(self.instruction.op_kind(index - 1), OpKind::Immediate8 | OpKind::Immediate16);
+        let follows_another: bool =
+            index > 0 && matches!(self.instruction.op_kind(index - 1), OpKind::Immediate8 | OpKind::Immediate16);
         // The kind, the bits that are stored, and the bits that they are extended to.
         let (kind, stored, used): (OpKind, u32, u32) = match slot {
             Slot::imm8_const_1 if value.as_number() != Some(1) => return None,
@@ -274,10 +303,12 @@ impl Match {
         self.instruction.try_set_op_kind(index, kind).ok()?;
         if let Some(address) = value.symbolic().ok()? {
             let is_free: bool = self.symbolic.immediate.replace(address).is_none() && !follows_another;
-            return (is_free && !address.reference.reach.is_relative() && (stored == used || stored == 32)).then_some(());
+            return (is_free && !address.reference.reach.is_relative() && (stored == used || stored == 32))
+                .then_some(());
         }
         let number: i64 = ir_core::sign_extend(value.number as u64, used);
-        let fits: bool = (used == 64 || matches!(value.number >> used, 0 | -1)) && ir_core::sign_extend(number as u64, stored) == number;
+        let fits: bool = (used == 64 || matches!(value.number >> used, 0 | -1))
+            && ir_core::sign_extend(number as u64, stored) == number;
         self.instruction.try_set_immediate_i64(index, number).ok().filter(|()| fits)
     }
 
@@ -287,7 +318,9 @@ impl Match {
             return None;
         }
         instruction.try_set_op_kind(index, OpKind::Memory).ok()?;
-        instruction.set_segment_prefix(Some(memory.segment).filter(|segment| segment.is_segment_register()).unwrap_or_default());
+        instruction.set_segment_prefix(
+            Some(memory.segment).filter(|segment| segment.is_segment_register()).unwrap_or_default(),
+        );
         instruction.set_memory_base(memory.base);
         instruction.set_memory_index(memory.index);
         instruction.set_memory_index_scale(memory.scale);

@@ -85,9 +85,9 @@ pub struct Meaning {
 impl Meaning {
     /// The instruction that Intel calls `name`.
     pub fn of(name: &str) -> Option<Self> {
-        let condition = ["j", "set", "cmov"].into_iter().find_map(|stem| {
-            Some(format!("{stem}{}", look_up(CONDITIONS, name.strip_prefix(stem)?)?))
-        });
+        let condition = ["j", "set", "cmov"]
+            .into_iter()
+            .find_map(|stem| Some(format!("{stem}{}", look_up(CONDITIONS, name.strip_prefix(stem)?)?)));
         let forms: &[Code] = FORMS.get(look_up(ALIASES, name).or(condition.as_deref()).unwrap_or(name))?;
         Some(Self { forms, size: None, source_size: None, immediate: None }).filter(|_| !forms.is_empty())
     }
@@ -141,7 +141,8 @@ fn extension(name: &str) -> Option<Meaning> {
 
 /// `stosl` and its like.
 fn string_operation(name: &str) -> Option<Meaning> {
-    let stem: &str = name.strip_suffix('l').filter(|stem| ["movs", "cmps", "stos", "lods", "scas", "ins", "outs"].contains(stem))?;
+    let stem: &str =
+        name.strip_suffix('l').filter(|stem| ["movs", "cmps", "stos", "lods", "scas", "ins", "outs"].contains(stem))?;
     Meaning::of(&format!("{stem}d"))
 }
 

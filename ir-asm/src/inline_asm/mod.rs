@@ -24,7 +24,9 @@ mod words;
 use ir_core::{Align, Context, Diagnostic, InlineAsm, Module};
 
 pub use template::{Argument, sized_register};
-pub use words::{BINDINGS, SECTION_FLAGS, SECTION_TYPES, SYMBOL_TYPES, VISIBILITIES, is_reserved_in_intel_syntax, register_named};
+pub use words::{
+    BINDINGS, SECTION_FLAGS, SECTION_TYPES, SYMBOL_TYPES, VISIBILITIES, is_reserved_in_intel_syntax, register_named,
+};
 
 use crate::Syntax;
 use crate::assembler::Assembler;
@@ -44,7 +46,10 @@ struct Located {
 
 impl Located {
     fn new(statement: &Statement, fault: Fault) -> Self {
-        Self { message: format!("cannot assemble `{}`: {fault}", printable(&statement.text)), position: statement.position }
+        Self {
+            message: format!("cannot assemble `{}`: {fault}", printable(&statement.text)),
+            position: statement.position,
+        }
     }
 }
 
@@ -80,7 +85,13 @@ pub fn module_unit(module: &Module, blank: &Content) -> Result<Unit, Diagnostic>
 }
 
 /// Reads a whole text, and leaves the assembler in the section where it was.
-fn assemble(context: &Context, assembler: &mut Assembler, text: &[u8], syntax: Syntax, addresses: &[Referent]) -> Result<(), Located> {
+fn assemble(
+    context: &Context,
+    assembler: &mut Assembler,
+    text: &[u8],
+    syntax: Syntax,
+    addresses: &[Referent],
+) -> Result<(), Located> {
     let (section, was_in_frame): (Section, bool) = (assembler.section(), assembler.cfa_offset().is_some());
     let mut reader = Reader::new(context, assembler, syntax, addresses);
     reader.read_all(&lexer::statements(text), 0)?;

@@ -50,7 +50,11 @@ impl Reader<'_> {
         let (mut operands, mut decorations) = (Operands::new(), Decorations::default());
         while !cursor.is_at_end() {
             if cursor.peek()? != Token::Punctuation(b"{") {
-                operands.push(if self.syntax == Syntax::Att { self.att_operand(cursor)? } else { self.intel_operand(cursor)? });
+                operands.push(if self.syntax == Syntax::Att {
+                    self.att_operand(cursor)?
+                } else {
+                    self.intel_operand(cursor)?
+                });
             }
             while cursor.accept("{") {
                 decorations.add(cursor.take_until(b"}"))?;
@@ -70,13 +74,16 @@ impl Reader<'_> {
     pub fn register(&mut self, cursor: &mut Cursor<'_>) -> Result<Option<Register>, Fault> {
         let has_sign: bool = cursor.accept("%");
         let named = |token: Token<'_>| if let Token::Word(word) = token { register_named(word) } else { None };
-        let register: Option<Register> = if has_sign || self.syntax == Syntax::Intel { cursor.accept_if(named) } else { None };
+        let register: Option<Register> =
+            if has_sign || self.syntax == Syntax::Intel { cursor.accept_if(named) } else { None };
         match register {
             None if has_sign => Err(cursor.expected("a register")),
             Some(Register::ST0) if cursor.accept("(") => {
                 let number: i64 = self.number(cursor)?;
                 cursor.expect(")")?;
-                register_named(format!("st{number}").as_bytes()).map(Some).ok_or_else(|| format!("there is no st({number})"))
+                register_named(format!("st{number}").as_bytes())
+                    .map(Some)
+                    .ok_or_else(|| format!("there is no st({number})"))
             }
             _ => Ok(register),
         }
@@ -131,13 +138,23 @@ impl Reader<'_> {
             None => {}
         }
         let mut value: Value = self.address_expression(cursor)?;
-        if !value.is_bracketed && value.registers.is_empty() && memory.size.is_none() && memory.segment == Register::None {
-            return Ok(if value.plus.is_some() && value.minus.is_none() { Operand::Bare(value) } else { Operand::Immediate(value) });
+        if !value.is_bracketed
+            && value.registers.is_empty()
+            && memory.size.is_none()
+            && memory.segment == Register::None
+        {
+            return Ok(if value.plus.is_some() && value.minus.is_none() {
+                Operand::Bare(value)
+            } else {
+                Operand::Immediate(value)
+            });
         }
         for (register, factor) in std::mem::take(&mut value.registers) {
             match factor {
                 None if memory.base == Register::None && !register.is_vector_register() => memory.base = register,
-                _ if memory.index == Register::None => (memory.index, memory.scale) = (register, scale(factor.unwrap_or(1))?),
+                _ if memory.index == Register::None => {
+                    (memory.index, memory.scale) = (register, scale(factor.unwrap_or(1))?)
+                }
                 _ => return Err("an address has too many registers".to_owned()),
             }
         }
@@ -149,7 +166,11 @@ impl Reader<'_> {
 }
 
 fn scale(factor: i64) -> Result<u32, Fault> {
-    if matches!(factor, 1 | 2 | 4 | 8) { Ok(factor as u32) } else { Err(format!("the scale {factor} is not 1, 2, 4 or 8")) }
+    if matches!(factor, 1 | 2 | 4 | 8) {
+        Ok(factor as u32)
+    } else {
+        Err(format!("the scale {factor} is not 1, 2, 4 or 8"))
+    }
 }
 
 impl Decorations {
@@ -161,7 +182,9 @@ impl Decorations {
             b"rd-sae" => self.rounding = RoundingControl::RoundDown,
             b"ru-sae" => self.rounding = RoundingControl::RoundUp,
             b"rz-sae" => self.rounding = RoundingControl::RoundTowardZero,
-            [b'1', b't', b'o', count @ ..] if let Ok(count) = String::from_utf8_lossy(count).parse() => self.broadcast = Some(count),
+            [b'1', b't', b'o', count @ ..] if let Ok(count) = String::from_utf8_lossy(count).parse() => {
+                self.broadcast = Some(count)
+            }
             _ => {
                 let mask: Option<Register> = register_named(text.strip_prefix(b"%").unwrap_or(text));
                 let mask: Option<Register> = mask.filter(|&mask| mask.is_k() && mask != Register::K0);

@@ -108,11 +108,17 @@ impl<'a> Reader<'a> {
 
     /// Checks what can only be checked at the end.
     pub fn finish(&self) -> Result<(), Fault> {
-        self.forward_labels.keys().min().map_or(Ok(()), |number| Err(format!("no label `{number}:` follows `{number}f`")))
+        self.forward_labels
+            .keys()
+            .min()
+            .map_or(Ok(()), |number| Err(format!("no label `{number}:` follows `{number}f`")))
     }
 
     pub fn backward_label(&self, number: u64) -> Result<Label, Fault> {
-        self.backward_labels.get(&number).copied().ok_or_else(|| format!("no label `{number}:` comes before `{number}b`"))
+        self.backward_labels
+            .get(&number)
+            .copied()
+            .ok_or_else(|| format!("no label `{number}:` comes before `{number}b`"))
     }
 
     pub fn forward_label(&mut self, number: u64) -> Label {
@@ -122,12 +128,15 @@ impl<'a> Reader<'a> {
     fn define_label(&mut self, name: Token<'_>) -> Result<(), Fault> {
         match name {
             Token::Number(number) => {
-                let label: Label = self.forward_labels.remove(&(number as u64)).unwrap_or_else(|| self.assembler.new_label());
+                let label: Label =
+                    self.forward_labels.remove(&(number as u64)).unwrap_or_else(|| self.assembler.new_label());
                 self.assembler.bind(label);
                 self.backward_labels.insert(number as u64, label);
             }
             Token::Word(name) => self.define_here(self.context.symbol(name)),
-            Token::String(name) if !name.is_empty() && !name.contains(&0) => self.define_here(self.context.symbol(&name)),
+            Token::String(name) if !name.is_empty() && !name.contains(&0) => {
+                self.define_here(self.context.symbol(&name))
+            }
             _ => return Err("this can't be the name of a label".to_owned()),
         }
         Ok(())
@@ -149,8 +158,12 @@ impl<'a> Reader<'a> {
                 self.constants.insert(name.to_vec(), number);
                 SymbolProperty::Value(None, number)
             }
-            Value { plus: Some((referent, Reach::Absolute)), minus: None, number, .. } => SymbolProperty::Value(Some(referent), number),
-            Value { plus: Some((to, Reach::Absolute)), minus: Some(from), number, .. } => SymbolProperty::Distance(from, to, number),
+            Value { plus: Some((referent, Reach::Absolute)), minus: None, number, .. } => {
+                SymbolProperty::Value(Some(referent), number)
+            }
+            Value { plus: Some((to, Reach::Absolute)), minus: Some(from), number, .. } => {
+                SymbolProperty::Distance(from, to, number)
+            }
             _ => return Err("a symbol can't be set to this value".to_owned()),
         };
         self.assembler.describe_symbol(self.context.symbol(name), property);
@@ -177,10 +190,12 @@ impl<'a> Reader<'a> {
                 && memory.base == Register::RIP
                 && memory.displacement.as_number().is_some()
             {
-                memory.displacement.plus = Some((Referent::Label(*end.insert(self.assembler.new_label())), Reach::Absolute));
+                memory.displacement.plus =
+                    Some((Referent::Label(*end.insert(self.assembler.new_label())), Reach::Absolute));
             }
         }
-        let found: Match = Written { name: &name, syntax: self.syntax, operands, decorations, encoding }.best_match()?;
+        let found: Match =
+            Written { name: &name, syntax: self.syntax, operands, decorations, encoding }.best_match()?;
         match self.as_jump(&found) {
             Some((condition, label)) => self.assembler.jump(condition, label),
             None => self.assembler.try_emit(&found.instruction, found.symbolic)?,
@@ -191,7 +206,9 @@ impl<'a> Reader<'a> {
 
     /// The condition and the target of a jump whose length the assembler may choose.
     fn as_jump(&self, found: &Match) -> Option<(Option<ConditionCode>, Label)> {
-        let Expression { reference: Reference { referent, addend: 0, reach: Reach::Relative }, .. } = found.symbolic.immediate? else {
+        let Expression { reference: Reference { referent, addend: 0, reach: Reach::Relative }, .. } =
+            found.symbolic.immediate?
+        else {
             return None;
         };
         let label: Label = match referent {

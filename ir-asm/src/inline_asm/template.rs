@@ -58,7 +58,8 @@ pub fn expand(template: &[u8], syntax: Syntax, arguments: &[Argument], unique: u
             (Piece::Operand(b"", b"private"), _) => result.text.extend(b".L"),
             (Piece::Operand(number, modifier), _) => {
                 let argument = printable(number).parse().ok().and_then(|index: usize| arguments.get(index));
-                let written: Option<()> = argument.and_then(|&argument| result.put_argument(argument, modifier, syntax));
+                let written: Option<()> =
+                    argument.and_then(|&argument| result.put_argument(argument, modifier, syntax));
                 written.ok_or_else(|| format!("`{}` does not fit the operands", printable(&rest[..length])))?;
             }
         }
@@ -107,21 +108,35 @@ impl Expanded {
         let is_size: bool = matches!(modifier, b"" | b"b" | b"h" | b"w" | b"k" | b"q");
         match (argument, modifier) {
             (Argument::Register(register), b"a") => return self.put_argument(Argument::Memory(register), b"", syntax),
-            (Argument::Register(register), b"A") => self.put(format_args!("{}{}", if is_att { "*" } else { "" }, name(register))),
-            (Argument::Register(register), b"V") => self.put(format_args!("{}", name(register).trim_start_matches('%'))),
+            (Argument::Register(register), b"A") => {
+                self.put(format_args!("{}{}", if is_att { "*" } else { "" }, name(register)))
+            }
+            (Argument::Register(register), b"V") => {
+                self.put(format_args!("{}", name(register).trim_start_matches('%')))
+            }
             (Argument::Register(register), _) => self.put(format_args!("{}", name(resized(register, modifier)?))),
 
             (Argument::Number(number), b"n") => self.put(format_args!("{}", number.wrapping_neg())),
             (Argument::Number(number), b"c" | b"P" | b"p" | b"a") => self.put(format_args!("{number}")),
-            (Argument::Number(number), _) if is_size => self.put(format_args!("{}{number}", if is_att { "$" } else { "" })),
+            (Argument::Number(number), _) if is_size => {
+                self.put(format_args!("{}{number}", if is_att { "$" } else { "" }))
+            }
 
-            (Argument::Address(referent, addend), b"a") => return self.put_argument(Argument::NearMemory(referent, addend), b"", syntax),
-            (Argument::Address(referent, addend), b"c" | b"P" | b"p" | b"l") => self.put_address("", referent, addend, ""),
-            (Argument::Address(referent, addend), _) if is_size => self.put_address(if is_att { "$" } else { "offset " }, referent, addend, ""),
+            (Argument::Address(referent, addend), b"a") => {
+                return self.put_argument(Argument::NearMemory(referent, addend), b"", syntax);
+            }
+            (Argument::Address(referent, addend), b"c" | b"P" | b"p" | b"l") => {
+                self.put_address("", referent, addend, "")
+            }
+            (Argument::Address(referent, addend), _) if is_size => {
+                self.put_address(if is_att { "$" } else { "offset " }, referent, addend, "")
+            }
             (Argument::Target(referent), b"" | b"l" | b"c" | b"P") => self.put_address("", referent, 0, ""),
             (Argument::NearMemory(referent, addend), b"P" | b"p") => self.put_address("", referent, addend, ""),
 
-            (Argument::Memory(_) | Argument::NearMemory(..), _) if is_size || matches!(modifier, b"H" | b"P" | b"a") => {
+            (Argument::Memory(_) | Argument::NearMemory(..), _)
+                if is_size || matches!(modifier, b"H" | b"P" | b"a") =>
+            {
                 let step: i64 = if modifier == b"H" { 8 } else { 0 };
                 match argument {
                     Argument::NearMemory(referent, addend) => {

@@ -339,9 +339,13 @@ impl Layout<'_> {
     fn measure_distances(&mut self) -> Result<(), Diagnostic> {
         for (index, unit) in self.units.iter().enumerate() {
             for &(name, property) in &unit.symbols {
-                let (SymbolProperty::Span(from, to) | SymbolProperty::Distance(from, to, _)) = property else { continue };
+                let (SymbolProperty::Span(from, to) | SymbolProperty::Distance(from, to, _)) = property else {
+                    continue;
+                };
                 let bytes: u64 = match [from, to].map(|referent| self.resolve(index, referent).definition) {
-                    [Definition::At(from), Definition::At(to)] if from.section == to.section => to.offset.wrapping_sub(from.offset),
+                    [Definition::At(from), Definition::At(to)] if from.section == to.section => {
+                        to.offset.wrapping_sub(from.offset)
+                    }
                     _ => return Err(Diagnostic::unsupported(DISTANCE_ACROSS_SECTIONS).at(unit.offset)),
                 };
                 let id: SymbolId = self.symbols.find_or_add(self.module, name);

@@ -36,8 +36,8 @@ pub struct Module {
     pub triple_offset: Offset,
     /// The lines of `module asm`, each with its newline.
     pub asm: Vec<u8>,
-    /// Where the first `module asm` is in the source.
-    pub asm_offset: Offset,
+    /// Where each `module asm` begins in [`Self::asm`], and where it is in the source.
+    pub asm_offsets: Vec<(usize, Offset)>,
     pub named_metadata: Vec<NamedMetadata>,
     /// Where each numbered node is in the source.
     pub node_offsets: Vec<(Md, u32)>,
@@ -184,6 +184,11 @@ impl Module {
     /// A global's address, as a constant.
     pub fn address_of(&self, global: Global) -> Constant {
         self.context.global_address(Type::pointer(self[global].address_space), global)
+    }
+
+    /// Where the `module asm` is in the source that holds this position of [`Self::asm`].
+    pub fn asm_offset_of(&self, position: usize) -> Offset {
+        self.asm_offsets.iter().rfind(|entry| entry.0 <= position).map_or(Offset::NONE, |entry| entry.1)
     }
 
     /// The value of the module flag `key`.

@@ -255,9 +255,7 @@ fn alone(fault: Fault) -> Vec<Diagnostic> {
 }
 
 fn append_asm(module: &mut Module, line: Symbol, offset: Offset) {
-    if module.asm.is_empty() {
-        module.asm_offset = offset;
-    }
+    module.asm_offsets.push((module.asm.len(), offset));
     module.asm.extend_from_slice(module.context.bytes(line));
     if module.asm.last().is_some_and(|&last| last != b'\n') {
         module.asm.push(b'\n');

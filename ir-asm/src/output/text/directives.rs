@@ -40,7 +40,10 @@ impl Printer<'_> {
                 put!(self, "\t{}\t{}\n", data_directive(size), ir_core::zero_extend(value, 8 * u32::from(size)))
             }
             // The GNU assembler subtracts nothing from an entry of the procedure linkage table.
-            Line::Address(_, Expression { reference: reference @ Reference { reach: Reach::Plt, .. }, base: Some(base) }) => {
+            Line::Address(
+                _,
+                Expression { reference: reference @ Reference { reach: Reach::Plt, .. }, base: Some(base) },
+            ) => {
                 put!(self, "\t.reloc\t., R_X86_64_PLT32, ");
                 self.put_expression(Reference { reach: Reach::Absolute, ..reference }.into());
                 put!(self, "+(.-");

@@ -181,7 +181,9 @@ impl<'a> Printer<'a> {
                     self.label_names.entry(label).or_default().push(name)
                 }
                 SymbolProperty::Value(referent, _) => referent.into_iter().for_each(&mut mark),
-                SymbolProperty::Span(from, to) | SymbolProperty::Distance(from, to, _) => [from, to].into_iter().for_each(&mut mark),
+                SymbolProperty::Span(from, to) | SymbolProperty::Distance(from, to, _) => {
+                    [from, to].into_iter().for_each(&mut mark)
+                }
                 _ => {}
             }
         }
