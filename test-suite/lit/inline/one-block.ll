@@ -1,0 +1,17 @@
+; A callee of one block goes in without touching the graph, and is deleted once it is unused.
+; RUN: ir-opt -passes=inline %s | FileCheck %s --implicit-check-not=@twice
+
+define internal i32 @twice(i32 %x) {
+  %y = shl i32 %x, 1
+  ret i32 %y
+}
+
+; CHECK-LABEL: define i32 @caller(
+; CHECK-NEXT: %y.i = shl i32 %a, 1
+; CHECK-NEXT: [[AGAIN:%.*]] = shl i32 %y.i, 1
+; CHECK-NEXT: ret i32 [[AGAIN]]
+define i32 @caller(i32 %a) {
+  %b = call i32 @twice(i32 %a)
+  %c = call i32 @twice(i32 %b)
+  ret i32 %c
+}
