@@ -5,6 +5,7 @@ use ir_opt::pass::{Remark, RemarkKind, display_name};
 use regex::Regex;
 
 use super::arguments::ReportFlags;
+use crate::tool::report::{self, ErrorFormat};
 use crate::tool::{Input, Level, Outcome, Report, output};
 
 /// A place in a source file, or in the input if there is no debug info.
@@ -21,12 +22,23 @@ pub(super) fn emit(input: &Input, module: &Module, remarks: &[Remark], flags: &R
             RemarkKind::Missed => &flags.pass_remarks_missed,
         };
         if filter.as_ref().is_some_and(|filter| filter.is_match(remark.pass)) {
-            message(input, &module.context, remark).emit();
+            show(input, &module.context, remark);
         }
     }
     let Some(path) = &flags.pass_remarks_output else { return Ok(()) };
     let documents: Vec<String> = remarks.iter().map(|remark| yaml(input, module, remark)).collect();
     output::write(Some(path.as_path()).filter(|path| path.as_os_str() != "-"), &documents)
+}
+
+/// People get LLVM's one line, since a module may have thousands of remarks.
+fn show(input: &Input, context: &Context, remark: &Remark) {
+    if report::format() != ErrorFormat::Human {
+        return message(input, context, remark).emit();
+    }
+    let unknown = || Position { file: "<unknown>".into(), line: 0, column: 0 };
+    let Position { file, line, column } = position(input, context, remark).unwrap_or_else(unknown);
+    let text: String = format!("remark: {file}:{line}:{column}: {}", remark.message);
+    output::write_standard_error(report::printable(text.as_bytes()) + "\n");
 }
 
 fn message<'a>(input: &'a Input, context: &Context, remark: &Remark) -> Report<'a> {
@@ -42,15 +54,10 @@ fn message<'a>(input: &'a Input, context: &Context, remark: &Remark) -> Report<'
 /// One document in the layout of LLVM's optimization records. A JSON string is a YAML one too.
 fn yaml(input: &Input, module: &Module, remark: &Remark) -> String {
     let quoted = |text: &str| serde_json::Value::from(text).to_string();
-    let in_input = |offset: u32| Position {
-        file: input.name().into(),
-        line: input.line_number(offset as usize) as u64,
-        column: input.column_number(offset as usize) as u64,
-    };
-    let position = source_position(&module.context, remark.location).or_else(|| remark.offset.get().map(in_input));
-    let place: String = position.map_or(String::new(), |Position { file, line, column }| {
-        format!("DebugLoc:        {{ File: {}, Line: {line}, Column: {column} }}\n", quoted(&file))
-    });
+    let place: String =
+        position(input, &module.context, remark).map_or(String::new(), |Position { file, line, column }| {
+            format!("DebugLoc:        {{ File: {}, Line: {line}, Column: {column} }}\n", quoted(&file))
+        });
     let Remark { kind, pass, name, .. } = remark;
     let (function, message): (String, String) =
         (quoted(&display_name(module, remark.function)), quoted(&remark.message));
@@ -58,6 +65,15 @@ fn yaml(input: &Input, module: &Module, remark: &Remark) -> String {
         "--- !{kind:?}\nPass:            {pass}\nName:            {name}\n{place}Function:        {function}\n\
          Args:\n  - String:          {message}\n...\n"
     )
+}
+
+fn position(input: &Input, context: &Context, remark: &Remark) -> Option<Position> {
+    let in_input = |offset: u32| Position {
+        file: input.name().into(),
+        line: input.line_number(offset as usize) as u64,
+        column: input.column_number(offset as usize) as u64,
+    };
+    source_position(context, remark.location).or_else(|| remark.offset.get().map(in_input))
 }
 
 fn source_position(context: &Context, location: Md) -> Option<Position> {

@@ -2,6 +2,7 @@
 
 mod branches;
 mod compact;
+mod salvage;
 mod split;
 mod strip;
 mod sweep;

@@ -61,7 +61,7 @@ impl Body {
     /// Carries out and clears `forwarding`, and drops removed instructions from their blocks.
     ///
     /// The debug records of a removed instruction move to the next one, and a record that mentions a removed
-    /// instruction gets poison instead.
+    /// instruction is put in terms of its operand, or else gets poison.
     pub fn sweep(&mut self, context: &Context, forwarding: &mut Forwarding) {
         for position in 0..self.layout.len() {
             let block: Block = self.layout[position];
@@ -76,12 +76,14 @@ impl Body {
             self[block].insts = insts;
         }
         forwarding.clear();
+        self.forget_former_forms();
     }
 
     fn sweep_records(&mut self, context: &Context, insts: &[Inst], forwarding: &mut Forwarding) {
         let mut pending: Vec<DebugRecord> = Vec::new();
         for &inst in insts {
             let mut records: Vec<DebugRecord> = self.take_records(inst);
+            records.iter_mut().for_each(|record| self.salvage(context, record, forwarding));
             for value in records.iter_mut().flat_map(DebugRecord::values_mut) {
                 *value = forwarding.resolve(*value);
                 if let Some(gone) = value.as_inst().filter(|&inst| self.is_removed(inst)) {

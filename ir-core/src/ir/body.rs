@@ -39,6 +39,8 @@ pub struct Body {
     names: Vec<u8>,
     /// The records before each instruction. Only as long as needed, so empty without debug info.
     records: Vec<Vec<DebugRecord>>,
+    /// With debug info, what some instructions were before they were removed, until the next sweep.
+    former: crate::HashMap<Inst, InstData>,
     param_count: u32,
     opcodes: OpcodeSet,
 }
@@ -101,6 +103,13 @@ impl Body {
     /// The size of a side table for blocks. Counts garbage too.
     pub fn block_count(&self) -> usize {
         self.blocks.len()
+    }
+
+    /// Each block's place in the layout, by its index.
+    pub fn layout_positions(&self) -> Vec<u32> {
+        let mut positions: Vec<u32> = vec![0; self.block_count()];
+        self.layout.iter().zip(0..).for_each(|(block, position)| positions[block.index()] = position);
+        positions
     }
 
     /// The last instruction of a block, which must have one.
@@ -224,6 +233,9 @@ impl Body {
     /// Marks an instruction as removed, without operands. It stays in its block until the next [`Self::sweep`].
     #[inline]
     pub fn remove(&mut self, inst: Inst) {
+        if self.has_records() && matches!(self[inst].op, Op::Add | Op::Sub | Op::GetElementPtr(_)) {
+            self.former.insert(inst, self[inst]);
+        }
         self.insts[inst] = InstData::new(Op::Removed, self[inst].ty, Flags::NONE);
     }
 
@@ -324,6 +336,16 @@ impl Body {
     /// Every debug record, garbage included, for rewriting.
     pub fn all_records_mut(&mut self) -> impl Iterator<Item = &mut DebugRecord> {
         self.records.iter_mut().flatten()
+    }
+
+    /// The operation and operands that a removed instruction had, if debug records may be put in terms of them.
+    pub(crate) fn former_form(&self, inst: Inst) -> Option<(Op, &[Value])> {
+        let data: &InstData = self.is_removed(inst).then(|| self.former.get(&inst))??;
+        Some((data.op, cast_slice(&self.pool[data.operand_range()])))
+    }
+
+    pub(crate) fn forget_former_forms(&mut self) {
+        self.former = crate::HashMap::default();
     }
 
     /// Drops every debug record.

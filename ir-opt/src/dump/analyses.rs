@@ -116,12 +116,14 @@ impl FunctionPass for DotCfg {
         job.report.line(format_args!(
             "digraph \"{title}\" {{\n  label=\"{title}\";\n  node [shape=box, fontname=monospace];"
         ));
+        let numbers: Vec<u32> = body.layout_positions();
+        let node = |block: Block| format!("block{}", numbers[block.index()]);
         for &block in &body.layout {
             let mut label: String = escaped(&namer.block(block)) + ":\\l";
             label.extend(
                 body[block].insts.iter().map(|&inst| format!("  {}\\l", escaped(namer.instruction(inst).trim()))),
             );
-            job.report.line(format_args!("  {block} [label=\"{label}\"];"));
+            job.report.line(format_args!("  {} [label=\"{label}\"];", node(block)));
             let terminator: Inst = body.terminator(block);
             for (index, target) in body.targets(terminator).iter().enumerate() {
                 let condition: String = match (body[terminator].op, body.operands(terminator), index) {
@@ -131,7 +133,7 @@ impl FunctionPass for DotCfg {
                     (Op::Invoke(_), _, 1) => "unwind".into(),
                     _ => String::new(),
                 };
-                job.report.line(format_args!("  {block} -> {target} [label=\"{condition}\"];"));
+                job.report.line(format_args!("  {} -> {} [label=\"{condition}\"];", node(block), node(*target)));
             }
         }
         job.report.line(format_args!("}}"));

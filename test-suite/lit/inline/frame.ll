@@ -56,6 +56,7 @@ define void @releases(i32 %n, i1 %c) {
 ; CHECK-LABEL: define void @size_becomes_constant(
 ; CHECK-NEXT: alloca i8, i32 8
 ; CHECK-NOT: stacksave
+; CHECK: ret void
 define void @size_becomes_constant() {
   call void @sized(i32 8, i1 true)
   ret void

@@ -9,7 +9,11 @@ pub const TAG_BASE_TYPE: u64 = 0x24;
 pub const TAG_TEMPLATE_VALUE_PARAMETER: u64 = 0x30;
 pub const MACINFO_START_FILE: u64 = 3;
 
+pub const OP_DEREF: u64 = 0x06;
+pub const OP_CONSTU: u64 = 0x10;
 pub const OP_CONSTS: u64 = 0x11;
+pub const OP_MINUS: u64 = 0x1c;
+pub const OP_PLUS_UCONST: u64 = 0x23;
 pub const OP_STACK_VALUE: u64 = 0x9f;
 pub const OP_FRAGMENT: u64 = 0x1000;
 pub const OP_CONVERT: u64 = 0x1001;

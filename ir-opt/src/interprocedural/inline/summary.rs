@@ -1,7 +1,7 @@
 //! What callers need to know of a finished function, whatever their arguments.
 
 use ir_core::analysis::Cfg;
-use ir_core::{Body, EntityRef, Global, Inst, Module, Op, Opcode};
+use ir_core::{Body, Global, Inst, Module, Op, Opcode};
 
 use super::legality;
 use super::residue::{Estimate, Residue};
@@ -26,15 +26,13 @@ impl Summary {
     pub fn new(module: &Module, body: &Body, function: Option<Global>) -> Self {
         let cfg = Cfg::new(body);
         let ends_in_resume = |&block| body[body.terminator(block)].op == Op::Resume;
-        let mut positions: Vec<u32> = vec![0; body.block_count()];
-        body.layout.iter().zip(0..).for_each(|(block, position)| positions[block.index()] = position);
         let mut marked: Vec<Inst> = Vec::new();
         if body.opcodes().contains(Opcode::Alloca) {
             marked.extend(body.insts().filter_map(|inst| module.marked_object(body, inst)));
             marked.sort_unstable();
         }
         Self {
-            positions,
+            positions: body.layout_positions(),
             marked,
             obstacle: function.and_then(|function| legality::obstacle_in_body(module, function, body)),
             estimate: Residue::estimate_in_general(module, body, &cfg, function),
