@@ -22,7 +22,7 @@ use std::ops::Range;
 
 pub use locals::UniqueNames;
 
-use crate::{Block, Body, Constant, Global, GlobalKind, Inst, Md, Module, Place, Type, Value, parallel};
+use crate::{Block, Body, Constant, Global, GlobalKind, HashMap, Inst, Md, Module, Place, Type, Value, parallel};
 use locals::KeptNumbers;
 use slots::Slots;
 use writer::Writer;
@@ -99,7 +99,7 @@ pub fn function(module: &Module, function: Global, body: &Body) -> Vec<u8> {
 
 /// Prints functions before and after passes, so that what was there before keeps its number.
 ///
-/// The first text is that of [`function`]. In a later one, the unnamed values need not be numbered in order.
+/// In any but the first text of a function, the unnamed values need not be numbered in order.
 #[derive(Default)]
 pub struct Revisions {
     slots: Option<Slots>,

@@ -1,7 +1,7 @@
 //! What every check shares: how it fails, and one thread's memory of what is valid.
 
 use super::body::{self, Scratch};
-use crate::{Body, Context, Diagnostic, Global, Module, Type, print};
+use crate::{Body, Context, Diagnostic, Field, Global, HashSet, Md, Module, Type, print};
 
 /// A failed check gives a message, which its caller locates.
 pub type Check<T = ()> = Result<T, Box<Diagnostic>>;
@@ -63,6 +63,8 @@ pub struct Valid {
     pub intrinsics: KeySet,
     pub access_tags: KeySet,
     pub scope_lists: KeySet,
+    /// Long tuples, each with the field of debug info that it fits.
+    pub lists: HashSet<(Field, Md)>,
 }
 
 pub struct Checker<'a> {

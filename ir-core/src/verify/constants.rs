@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::checker::{Check, Checker};
 use super::types::is_value_type;
-use crate::{Constant, ConstantExpr, ConstantKind, Global, GlobalKind, Op, Type, Value};
+use crate::{Constant, ConstantExpr, ConstantKind, Global, GlobalKind, Linkage, Op, Type, Value};
 
 impl Checker<'_> {
     /// Checks a constant that is an ordinary operand: not a callee, and not an argument of type `metadata`.
@@ -138,11 +138,13 @@ impl Checker<'_> {
     }
 
     fn taken_address(&self, global: Global, ty: Type) -> Check {
-        let name: &[u8] = self.module.name(global);
         let is_intrinsic: bool = self.module[global].as_function().is_some_and(|function| function.intrinsic.is_some());
         ensure!(!is_intrinsic, "the intrinsic {} can only be called; it has no address", self.show_global(global));
-        let is_list: bool =
-            matches!(name, b"llvm.used" | b"llvm.compiler.used" | b"llvm.global_ctors" | b"llvm.global_dtors");
+        let is_list: bool = self.module[global].linkage == Linkage::Appending
+            && matches!(
+                self.module.name(global),
+                b"llvm.used" | b"llvm.compiler.used" | b"llvm.global_ctors" | b"llvm.global_dtors"
+            );
         ensure!(!is_list, "{} is only for the linker, and can't be used", self.show_global(global));
         self.address(global, ty)
     }

@@ -26,5 +26,18 @@ define void @f(ptr %p, i32 %i) {
   %8 = load i32, ptr %p, align 4, !nonnull !{}
   ; CHECK: :[[#@LINE+1]]:{{[0-9]+}}: error: ranges must be in ascending order, and neither overlap nor touch
   %9 = load i32, ptr %p, align 4, !range !{i32 0, i32 5, i32 3, i32 7}
+  ; CHECK: :[[#@LINE+1]]:{{[0-9]+}}: error: the base type of a `!tbaa` tag has no access type at its offset
+  store i32 0, ptr %p, align 4, !tbaa !{!1, !0, i64 2}
+  store i32 0, ptr %p, align 4, !tbaa !{!1, !0, i64 4}
   ret void
 }
+
+define void @g(ptr swifterror %error, ptr %p) {
+  store ptr null, ptr %error
+  ; CHECK: :[[#@LINE+1]]:{{[0-9]+}}: error: a `swifterror` slot can only be loaded, stored to, or passed
+  store ptr %error, ptr %p
+  ret void
+}
+
+!0 = !{!"int", !{!"root"}}
+!1 = !{!"pair", !0, i64 0, !0, i64 4}

@@ -15,7 +15,7 @@ impl BodyChecker<'_, '_> {
     pub(super) fn debug_info(&mut self, site: &Site<'_>) -> Check {
         let body = self.body;
         for record in body.records(site.inst) {
-            ensure!(site.op != Op::Phi, "a debug record can't stand before a phi");
+            ensure!(!matches!(site.op, Op::Phi), "a debug record can't stand before a phi");
             self.record(record).map_err(|error| Box::new(error.at(record.offset)))?;
         }
         let location: Md = body.notes(site.inst).location;
@@ -73,7 +73,7 @@ impl BodyChecker<'_, '_> {
     }
 
     fn record(&mut self, record: &DebugRecord) -> Check {
-        self.location(record.location)?;
+        self.expect_node("a debug location", record.location, NodeKind::Location)?;
         ensure!(
             record.assignment.is_some() == (record.kind == RecordKind::Assign),
             "only `#dbg_assign` has seven operands"

@@ -50,7 +50,7 @@ impl BodyChecker<'_, '_> {
     /// The first instruction of a block that is not a phi.
     fn first_inst(&self, block: Block) -> Inst {
         let insts: &[Inst] = &self.body[block].insts;
-        insts[insts.partition_point(|&inst| self.body[inst].op == Op::Phi)]
+        insts[insts.partition_point(|&inst| matches!(self.body[inst].op, Op::Phi))]
     }
 
     fn first_op(&self, block: Block) -> Op {
@@ -88,7 +88,8 @@ impl BodyChecker<'_, '_> {
     fn landing_pad(&mut self, site: &Site<'_>) -> Check {
         self.same_exception_type(site.result)?;
         for (&clause, &ty) in site.operands.iter().zip(site.types) {
-            let is_clause: bool = clause.is_constant() && (ty.is_ptr() || ty.is_array());
+            let is_filter: bool = ty.is_array() && !self.context.is_undef_or_poison(clause);
+            let is_clause: bool = clause.is_constant() && (ty.is_ptr() || is_filter);
             ensure!(is_clause, "a clause must be a constant: a pointer after `catch`, or an array after `filter`");
         }
         self.reached_by_unwinding(site)

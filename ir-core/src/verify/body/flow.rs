@@ -18,7 +18,7 @@ impl BodyChecker<'_, '_> {
         let data = &self.body[definition];
         ensure!(data.ty != Type::VOID, "an operand is an instruction that has no result");
         let is_evident: bool = if home == block {
-            position < places[user.index()].1 && self.body[user].op != Op::Phi
+            position < places[user.index()].1 && !matches!(self.body[user].op, Op::Phi)
         } else {
             home == self.body.entry() && !data.op.is_terminator()
         };
@@ -28,7 +28,7 @@ impl BodyChecker<'_, '_> {
     fn distant_use(&mut self, definition: Inst, home: Block, block: Block, user: Inst, index: usize) -> Check {
         // A phi uses its operand at the end of the block that it comes from.
         let edge_source: Option<Block> =
-            self.body.targets(user).get(index).copied().filter(|_| self.body[user].op == Op::Phi);
+            self.body.targets(user).get(index).copied().filter(|_| matches!(self.body[user].op, Op::Phi));
         let place: Block = edge_source.unwrap_or(block);
         let is_available: bool = match (self.body[definition].op, self.body.targets(definition)) {
             (Op::Invoke(_), &[normal, _]) => {

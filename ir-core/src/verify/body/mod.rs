@@ -66,6 +66,8 @@ struct BodyChecker<'a, 'module> {
     owns_normal_target: HashMap<Inst, bool>,
     /// The type of the first `landingpad` or `resume`.
     exception_type: Option<Type>,
+    /// Whether any `alloca` is `swifterror`.
+    has_swift_error: bool,
 }
 
 impl<'module> Deref for BodyChecker<'_, 'module> {
@@ -95,6 +97,7 @@ pub fn check(checker: &mut Checker<'_>, function: Global, body: &Body, errors: &
         dominators: OnceCell::new(),
         owns_normal_target: HashMap::default(),
         exception_type: None,
+        has_swift_error: false,
     };
     if let Err(error) = checker.structure() {
         return errors.push(*error);

@@ -4,7 +4,7 @@ use cranelift_entity::EntityRef;
 
 use super::BodyChecker;
 use crate::verify::checker::{Check, fault};
-use crate::{AttrKind, Block, Body, Inst, InstData, Op, Properties, Type};
+use crate::{AttrKind, Block, Body, Inst, InstData, Op, Properties, Type, Value};
 
 impl BodyChecker<'_, '_> {
     /// Checks the structure, and notes where each instruction is. The error is located.
@@ -25,18 +25,36 @@ impl BodyChecker<'_, '_> {
                 return Err(self.locate(error, Some(block), insts.last().copied()));
             }
         }
-        if self.module.function_attrs(self.function).has(AttrKind::Naked) {
-            let is_param =
-                |value: &crate::Value| value.as_inst().is_some_and(|inst| inst.index() < body.params().len());
-            if let Some(user) = body.insts().find(|&inst| body.operands(inst).iter().any(is_param)) {
-                return Err(self.locate(
-                    fault(format_args!("a `naked` function can't use its parameters")),
-                    None,
-                    Some(user),
-                ));
-            }
+        self.restricted_values()
+    }
+
+    /// Checks the uses of the parameters of a `naked` function, and of `swifterror` slots.
+    fn restricted_values(&self) -> Check {
+        let body: &Body = self.body;
+        let is_naked: bool = self.module.function_attrs(self.function).has(AttrKind::Naked);
+        if !is_naked && !self.has_swift_error && !body.params().any(|param| self.is_swift_error(param.into())) {
+            return Ok(());
         }
-        Ok(())
+        let check_use = |user: Inst, index: usize, value: Value| -> Check {
+            let Some(used) = value.as_inst().filter(|used| used.index() < body.inst_count()) else { return Ok(()) };
+            ensure!(!is_naked || body[used].op != Op::Param, "a `naked` function can't use its parameters");
+            let passes_it_on = |signature| {
+                self.context.attrs(self.context.signature_data(signature).param(index)).has(AttrKind::SwiftError)
+            };
+            let is_allowed: bool = matches!((body[user].op, index), (Op::Load(_), 0) | (Op::Store(_), 1))
+                || body[user].op.signature().is_some_and(passes_it_on);
+            ensure!(
+                is_allowed || !self.is_swift_error(value),
+                "a `swifterror` slot can only be loaded, stored to, or passed as `swifterror`"
+            );
+            Ok(())
+        };
+        body.insts().try_for_each(|user| {
+            let mut operands = body.operands(user).iter().enumerate();
+            operands
+                .try_for_each(|(index, &value)| check_use(user, index, value))
+                .map_err(|error| self.locate(error, None, Some(user)))
+        })
     }
 
     fn parameters_and_layout(&mut self) -> Check {
@@ -68,11 +86,15 @@ impl BodyChecker<'_, '_> {
         ensure!(earlier.0.is_none(), "this instruction is listed twice");
         ensure!(!matches!(op, Op::Param | Op::Removed), "a block lists a parameter or a removed instruction");
         ensure!(body.opcodes().contains(op.opcode()), "the body's summary of its opcodes lacks this one");
-        if (op == Op::Phi || op.is(Properties::PAD)) && index > 0 && body[insts[index - 1]].op != Op::Phi {
+        if (matches!(op, Op::Phi) || op.is(Properties::PAD))
+            && index > 0
+            && !matches!(body[insts[index - 1]].op, Op::Phi)
+        {
             let message: String =
                 format!("a `{}` must be at the start of its block, after nothing but phis", op.opcode().spelling());
             return self.fail_beside(message, insts[index - 1], "this is not a phi");
         }
+        self.has_swift_error |= matches!(op, Op::Alloca(_, allocation) if allocation.swifterror);
         let is_terminator: bool = op.is_terminator();
         if is_terminator && index + 1 < insts.len() {
             return self.fail_beside(
@@ -82,7 +104,7 @@ impl BodyChecker<'_, '_> {
             );
         }
         for &target in body.targets(inst) {
-            ensure!(is_terminator || op == Op::Phi, "`{}` can't have targets", op.opcode().spelling());
+            ensure!(is_terminator || matches!(op, Op::Phi), "`{}` can't have targets", op.opcode().spelling());
             ensure!(
                 self.scratch.is_listed.get(target.index()) == Some(&true),
                 "this names a block that has been removed"

@@ -5,6 +5,9 @@ use num_bigint::BigInt;
 use crate::verify::checker::{Check, Checker};
 use crate::{AttachmentKind, Constant, Global, GlobalData, GlobalKind, KnownAttachment, Md, NodeKind, Type};
 
+/// How far a chain of `!tbaa` types is followed before it is taken for a cycle.
+const DEEPEST_ACCESS_TYPE: usize = 1000;
+
 impl Checker<'_> {
     pub fn global_attachments(&self, global: Global) -> Check {
         let (context, data): (_, &GlobalData) = (self.context, &self.module[global]);
@@ -117,14 +120,27 @@ impl Checker<'_> {
     /// Whether a node is a name and a parent, and so on up to a root. In the newer form it begins with its parent, and
     /// may be an aggregate.
     fn is_access_type(&self, ty: Md) -> bool {
-        const MOST_ANCESTORS: usize = 1000;
         let parent = |&ty: &Md| match *self.context.md_fields(ty) {
             [name, parent] | [name, parent, _] if name.as_string().is_some() => parent.node_index().map(|_| parent),
             [parent, size, _, ..] if size.as_constant().is_some() => parent.node_index().map(|_| parent),
             _ => None,
         };
-        let last: Option<Md> = std::iter::successors(parent(&ty), parent).take(MOST_ANCESTORS).last();
+        let last: Option<Md> = std::iter::successors(parent(&ty), parent).take(DEEPEST_ACCESS_TYPE).last();
         last.is_some_and(|root| parent(&root).is_none())
+    }
+
+    /// The field of a `!tbaa` type that holds an offset, and the offset within it. A scalar's only field is its parent.
+    fn field_at(&self, (ty, offset): (Md, u64)) -> Option<(Md, u64)> {
+        let start = |field: &[Md; 2]| self.context.md_unsigned(field[1]).unwrap_or(u64::MAX);
+        match *self.context.md_fields(ty) {
+            [_, parent] => Some((parent, offset)),
+            [_, ref fields @ ..] => {
+                let fields: &[[Md; 2]] = fields.as_chunks().0;
+                let field: &[Md; 2] = fields[..fields.partition_point(|field| start(field) <= offset)].last()?;
+                Some((field[0], offset.checked_sub(start(field))?))
+            }
+            [] => None,
+        }
     }
 
     /// Checks the node of a `!tbaa`: a base type, an access type, an offset, and perhaps a size and a flag.
@@ -148,6 +164,16 @@ impl Checker<'_> {
                     "the access type of a `!tbaa` tag must be a scalar type below a root"
                 );
                 ensure!(numbers.iter().all(is_number), "the offset, size and flag of a `!tbaa` tag must be integers");
+                let has_old_form: bool = context.md_fields(base).first().is_some_and(|name| name.as_string().is_some());
+                let path =
+                    std::iter::successors(context.md_unsigned(numbers[0]).map(|offset| (base, offset)), |&step| {
+                        self.field_at(step)
+                    });
+                let is_reached = || path.take(DEEPEST_ACCESS_TYPE).any(|step| step == (access, 0));
+                ensure!(
+                    !has_old_form || is_reached(),
+                    "the base type of a `!tbaa` tag has no access type at its offset"
+                );
             }
             _ => fail!("a `!tbaa` tag holds a base type, an access type and an offset"),
         }

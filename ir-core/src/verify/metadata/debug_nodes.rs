@@ -6,6 +6,8 @@ use crate::NodeKind::{self, *};
 use crate::verify::checker::{Check, Checker};
 use crate::{Field, FieldSpec, FieldType, Md, MdKind, Node, Vocabulary, dwarf};
 
+/// A longer list is remembered, since many nodes may share it.
+const LONGEST_RECHECKED_LIST: usize = 64;
 const BOTH_REFERENCES: u64 = 3 << 13;
 
 /// A set of node kinds.
@@ -179,12 +181,16 @@ impl Checker<'_> {
             (Rule::Optional(kinds, what), _) => {
                 ensure!(kinds.contains(context.node_kind(md)), "the `{name}` of a `{owner}` must be {what}")
             }
+            (Rule::ListOf(..), _) if self.valid.lists.contains(&(spec.field, md)) => {}
             (Rule::ListOf(kinds, what), _) => {
                 let is_member = |&member: &Md| {
                     kinds.contains(context.node_kind(member)) || (member.is_null() && spec.field == Field::Types)
                 };
                 let is_list: bool = context.node_kind(md) == Some(Tuple) && context.md_fields(md).iter().all(is_member);
                 ensure!(is_list, "the `{name}` of a `{owner}` must be a list of {what}");
+                if context.md_fields(md).len() > LONGEST_RECHECKED_LIST {
+                    self.valid.lists.insert((spec.field, md));
+                }
             }
         }
         Ok(())
@@ -262,6 +268,9 @@ impl Checker<'_> {
         let context = self.context;
         let has = |field: Field| !node.get(field).is_null();
         match node.kind {
+            LexicalBlock if has(Field::Column) && !has(Field::Line) => {
+                fail!("a `DILexicalBlock` that has a `column` needs a `line`")
+            }
             Location | LexicalBlock | LexicalBlockFile => {
                 let subprogram: Option<&Node> =
                     context.as_node(node.get(Field::Scope)).filter(|scope| scope.kind == Subprogram);
