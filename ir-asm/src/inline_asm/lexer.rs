@@ -241,7 +241,7 @@ fn unescape(mut text: &[u8]) -> Cow<'_, [u8]> {
     let mut bytes: Vec<u8> = Vec::with_capacity(text.len());
     loop {
         let digits = |start: usize, most: usize, radix: u32| {
-let rest: &[u8] = &text[start..];
+            let rest: &[u8] = &text[start..];
             let count: usize = rest.iter().take(most).take_while(|&&byte| char::from(byte).is_digit(radix)).count();
             (parse(&rest[..count], radix).unwrap_or(0) as u8, start + count)
         };

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Fault;
 use super::expression::Value;
-use super::mnemonic::{Meaning, meanings};
+use super::mnemonic::{Meaning, STRING_OPERATIONS, meanings};
 use super::operand::{Decorations, Memory, Operand, Operands};
 use crate::Syntax;
 use crate::object::{Reach, Symbolic};
@@ -35,7 +35,7 @@ pub struct Match {
 
 impl Written<'_> {
     pub fn best_match(&self) -> Result<Match, Fault> {
-        let meanings = meanings(self.name, self.syntax);
+        let meanings = meanings(&self.sized_name(), self.syntax);
         if meanings.is_empty() {
             return Err(format!("`{}` is not an instruction", self.name));
         }
@@ -53,6 +53,24 @@ impl Written<'_> {
             }
         }
         Err(format!("no form of `{}` takes these operands", self.name))
+    }
+
+    /// The name, with the size that a string operation may have left to its operands.
+    fn sized_name(&self) -> String {
+        let size = |operand: &Operand| match operand {
+            Operand::Register(register) if *register != Register::DX => Some(register.size()),
+            Operand::Memory(memory) => memory.size,
+            _ => None,
+        };
+        let suffix: &str = match self.operands.iter().find_map(size).filter(|_| STRING_OPERATIONS.contains(&self.name))
+        {
+            Some(1) => "b",
+            Some(2) => "w",
+            Some(4) => "d",
+            Some(8) => "q",
+            _ => "",
+        };
+        format!("{}{suffix}", self.name)
     }
 
     /// AT&T syntax exchanges the names of the plain and the reversed operation when the result is not in `st(0)`.
@@ -78,6 +96,9 @@ impl Written<'_> {
     fn readings(&self, meaning: Meaning) -> SmallVec<[Operands; 2]> {
         use Mnemonic::*;
         let mut given: Operands = self.operands.clone();
+        if meaning.mnemonic() == Enter && self.syntax == Syntax::Att {
+            given.reverse();
+        }
         given.extend(meaning.immediate.map(|number| Operand::Immediate(Value::number(number))));
         let (top, second) = (Operand::Register(Register::ST0), Operand::Register(Register::ST1));
         let is_x87: bool = self.name.starts_with('f');
@@ -184,7 +205,7 @@ fn is_implied_by_string_operation(operand: &Operand) -> bool {
     match operand {
         Operand::Register(register) => matches!(register.full_register(), Register::RAX | Register::RDX),
         Operand::Memory(memory) => {
-            matches!(memory.base, Register::RSI | Register::RDI)
+            matches!(memory.base, Register::RSI | Register::RDI | Register::DX)
                 && !matches!(memory.segment, Register::FS | Register::GS)
         }
         Operand::Immediate(_) | Operand::Bare(_) => false,
@@ -213,18 +234,20 @@ fn choose(mut matches: Vec<Match>) -> Result<Match, Fault> {
         found.symbolic.immediate.is_some()
             && (found.instruction.op_kinds().any(is_wide) || found.instruction.op_code().op0_kind() == Slot::br64_4)
     });
-    // These few came to AVX-512 first, so their VEX form needs a newer processor.
-    prefer(&|found| {
-        let is_late = |feature: &CpuidFeature| {
-            matches!(feature, CpuidFeature::AVX_VNNI | CpuidFeature::AVX_IFMA | CpuidFeature::AVX_NE_CONVERT)
-        };
-        !found.instruction.cpuid_features().iter().any(is_late)
-    });
+    prefer(&|found| !is_newer_than_evex_form(&found.instruction));
     prefer(&|found| found.instruction.encoding() != EncodingKind::EVEX);
     if matches.iter().any(|found| memory_size(found) != memory_size(&matches[0])) {
         return Err("the size of the memory operand is not given".to_owned());
     }
     Ok(matches.into_iter().min_by_key(|found| found.length).expect("there is a match"))
+}
+
+/// Whether an instruction came to AVX-512 first, so that its VEX form needs a newer processor and must be asked for.
+pub fn is_newer_than_evex_form(instruction: &Instruction) -> bool {
+    matches!(
+        instruction.cpuid_features(),
+        [CpuidFeature::AVX_VNNI | CpuidFeature::AVX_IFMA | CpuidFeature::AVX_NE_CONVERT]
+    )
 }
 
 impl Match {

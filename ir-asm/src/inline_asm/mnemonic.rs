@@ -10,6 +10,9 @@ use smallvec::SmallVec;
 use super::words::look_up;
 use crate::Syntax;
 
+/// These take a letter for their size.
+pub const STRING_OPERATIONS: &[&str] = &["movs", "cmps", "stos", "lods", "scas", "ins", "outs"];
+
 /// Other names, in both syntaxes.
 const ALIASES: &[(&str, &str)] = &[
     ("cbtw", "cbw"),
@@ -23,6 +26,9 @@ const ALIASES: &[(&str, &str)] = &[
     ("pushf", "pushfq"),
     ("popf", "popfq"),
     ("iret", "iretd"),
+    ("pushfw", "pushf"),
+    ("popfw", "popf"),
+    ("lret", "retf"),
     ("fwait", "wait"),
     ("xlat", "xlatb"),
     ("ud2a", "ud2"),
@@ -56,6 +62,7 @@ const CONDITIONS: &[(&str, &str)] = &[
 /// The predicates that a comparison of floats may have in its name, by their immediate.
 const FLOAT_PREDICATES: &str = "eq lt le unord neq nlt nle ord eq_uq nge ngt false neq_oq ge gt true eq_os lt_oq le_oq \
     unord_s neq_us nlt_uq nle_uq ord_s eq_us nge_uq ngt_uq false_os neq_os ge_oq gt_oq true_us";
+const INTEGER_PREDICATES: &str = "eq lt le false neq nlt nle true";
 const CARRYLESS_HALVES: [(&str, i64); 4] = [("lqlq", 0x00), ("hqlq", 0x01), ("lqhq", 0x10), ("hqhq", 0x11)];
 
 const INTEGER_SUFFIXES: &[(&str, usize)] = &[("b", 1), ("w", 2), ("l", 4), ("q", 8)];
@@ -118,10 +125,15 @@ fn with_immediate(name: &str) -> Option<Meaning> {
         let immediate: i64 = look_up(&CARRYLESS_HALVES, halves)?;
         return Some(Meaning { immediate: Some(immediate), ..Meaning::of(&format!("{vex}pclmulqdq"))? });
     }
-    let rest: &str = rest.strip_prefix("cmp")?;
-    let (predicate, lanes) = rest.split_at_checked(rest.len().checked_sub(2)?)?;
-    let number: usize = FLOAT_PREDICATES.split(' ').position(|known| known == predicate)?;
-    Some(Meaning { immediate: Some(number as i64), ..Meaning::of(&format!("{vex}cmp{lanes}"))? })
+    let (stem, predicates) =
+        if rest.starts_with('p') { ("pcmp", INTEGER_PREDICATES) } else { ("cmp", FLOAT_PREDICATES) };
+    (0..).zip(predicates.split(' ')).find_map(|(number, predicate)| {
+        let lanes: &str = rest.strip_prefix(stem)?.strip_prefix(predicate)?;
+        Some(Meaning {
+            immediate: Some(number),
+            ..Meaning::of(&format!("{vex}{stem}{lanes}")).filter(|_| !lanes.is_empty())?
+        })
+    })
 }
 
 /// `movzbl` and its like.
@@ -141,8 +153,7 @@ fn extension(name: &str) -> Option<Meaning> {
 
 /// `stosl` and its like.
 fn string_operation(name: &str) -> Option<Meaning> {
-    let stem: &str =
-        name.strip_suffix('l').filter(|stem| ["movs", "cmps", "stos", "lods", "scas", "ins", "outs"].contains(stem))?;
+    let stem: &str = name.strip_suffix('l').filter(|stem| STRING_OPERATIONS.contains(stem))?;
     Meaning::of(&format!("{stem}d"))
 }
 

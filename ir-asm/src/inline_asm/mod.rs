@@ -23,6 +23,7 @@ mod words;
 
 use ir_core::{Align, Context, Diagnostic, InlineAsm, Module};
 
+pub use matcher::is_newer_than_evex_form;
 pub use template::{Argument, sized_register};
 pub use words::{
     BINDINGS, SECTION_FLAGS, SECTION_TYPES, SYMBOL_TYPES, VISIBILITIES, is_reserved_in_intel_syntax, register_named,

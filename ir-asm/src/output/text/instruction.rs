@@ -1,12 +1,14 @@
 //! Instructions as text: iced-x86's formatters, with symbols in place of the numbers that stand for them.
 
 use iced_x86::{
-    Code, ConditionCode, Formatter, FormatterOptions, FormatterOutput, FormatterTextKind, GasFormatter, Instruction,
-    IntelFormatter, MemorySizeOptions, NumberBase, NumberKind, OpKind, Register,
+    Code, ConditionCode, CpuidFeature, EncodingKind, Formatter, FormatterOptions, FormatterOutput, FormatterTextKind,
+    GasFormatter, Instruction, IntelFormatter, MemorySizeOptions, Mnemonic, NumberBase, NumberKind, OpKind, Register,
+    RoundingControl,
 };
 
 use super::{Printer, put};
 use crate::Syntax;
+use crate::inline_asm::is_newer_than_evex_form;
 use crate::object::{Expression, Label, Reach, Symbolic};
 
 /// A formatter for each syntax.
@@ -46,15 +48,46 @@ impl Formatters {
         };
         self.text.clear();
         let mut output = Output { text: &mut self.text, operands };
+        if instruction.encoding() == EncodingKind::VEX && is_newer_than_evex_form(instruction) {
+            output.text.extend(b"{vex} ");
+        }
         match (syntax, instruction.code()) {
             (Syntax::Intel, Code::Mov_r64_imm64) => output.text.extend(b"movabs"),
             _ => formatter.format_mnemonic(instruction, &mut output),
         }
-        if formatter.operand_count(instruction) > 0 {
-            output.text.push(b'\t');
-            formatter.format_all_operands(instruction, &mut output);
+        let mut separator: &[u8] = b"\t";
+        for operand in 0..formatter.operand_count(instruction) {
+            let source: Option<u32> = formatter.get_instruction_operand(instruction, operand).ok().flatten();
+            if syntax == Syntax::Att || !is_implied_top(instruction, source) {
+                output.text.extend(std::mem::replace(&mut separator, b", "));
+                formatter.format_operand(instruction, &mut output, operand).expect("the operand exists");
+            }
         }
     }
+}
+
+/// Whether an operand is the `st` that iced-x86 adds to x87 instructions, and that the GNU assembler refuses.
+fn is_implied_top(instruction: &Instruction, operand: Option<u32>) -> bool {
+    use Mnemonic::*;
+    match operand {
+        None => instruction.cpuid_features().contains(&CpuidFeature::FPU),
+        Some(0) => {
+            matches!(instruction.mnemonic(), Fxch | Fcom | Fcomp | Fucom | Fucomp) && instruction.op_count() == 2
+        }
+        Some(_) => false,
+    }
+}
+
+/// Whether iced-x86 and the GNU assembler disagree on how Intel syntax writes an instruction.
+fn lacks_intel_spelling(instruction: &Instruction) -> bool {
+    use Mnemonic::*;
+    let is_narrow_stack_operation: bool =
+        instruction.is_stack_instruction() && instruction.op_code().operand_size() == 16;
+    instruction.rounding_control() != RoundingControl::None
+        || instruction.suppress_all_exceptions()
+        || (instruction.is_vsib() && instruction.encoding() == EncodingKind::EVEX)
+        || is_narrow_stack_operation
+        || matches!(instruction.mnemonic(), Lgdt | Lidt | Sgdt | Sidt | Retf)
 }
 
 fn set_common_options(options: &mut FormatterOptions) {
@@ -103,6 +136,7 @@ impl Printer<'_> {
             instruction.set_memory_displacement64(1);
             instruction.set_memory_displ_size(8);
         }
+        self.needs_att_syntax |= self.syntax == Syntax::Intel && lacks_intel_spelling(&instruction);
         self.formatters.format(self.syntax, &instruction, operands);
         let text: Vec<u8> = std::mem::take(&mut self.formatters.text);
         self.out.push(b'\t');

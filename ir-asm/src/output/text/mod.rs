@@ -68,8 +68,8 @@ struct Printer<'a> {
     out: Vec<u8>,
     formatters: Formatters,
     syntax: Syntax,
-    /// Whether a name has been printed that Intel syntax would take for a register or an operator.
-    has_reserved_name: bool,
+    /// Whether the unit has something that Intel syntax can't say, such as a symbol that is named like a register.
+    needs_att_syntax: bool,
     /// The index of the unit.
     unit: usize,
     /// The index of the section that the text is in.
@@ -91,7 +91,7 @@ impl<'a> Printer<'a> {
             out: Vec::new(),
             formatters: Formatters::new(),
             syntax: object.syntax,
-            has_reserved_name: false,
+            needs_att_syntax: false,
             unit: 0,
             section: None,
             is_used: Vec::new(),
@@ -138,9 +138,9 @@ impl<'a> Printer<'a> {
     fn print_unit(&mut self, index: usize) -> Vec<u8> {
         self.unit = index;
         self.survey_labels();
-        (self.syntax, self.has_reserved_name) = (self.object.syntax, false);
+        (self.syntax, self.needs_att_syntax) = (self.object.syntax, false);
         self.print_fragments();
-        if self.has_reserved_name {
+        if self.needs_att_syntax {
             self.syntax = Syntax::Att;
             self.out.clear();
             self.out.extend_from_slice(ATT_SYNTAX);

@@ -38,12 +38,12 @@ impl<'a> Printer<'a> {
     /// Prints the name that is `parts` joined, in quotes if need be.
     pub(super) fn put_name(&mut self, parts: &[&[u8]]) {
         if let (Syntax::Intel, [name] | [b"", name]) = (self.syntax, parts) {
-            self.has_reserved_name |= is_reserved_in_intel_syntax(name);
+            self.needs_att_syntax |= is_reserved_in_intel_syntax(name);
         }
         if is_plain(parts) {
             return parts.iter().for_each(|part| self.out.extend_from_slice(part));
         }
-        self.has_reserved_name |= self.syntax == Syntax::Intel;
+        self.needs_att_syntax |= self.syntax == Syntax::Intel;
         self.out.push(b'"');
         for &byte in parts.iter().copied().flatten() {
             self.out.extend(matches!(byte, b'"' | b'\\').then_some(b'\\'));
