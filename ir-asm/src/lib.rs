@@ -18,15 +18,22 @@
 //! instructions and the [`assembler`] encodes them. Then `debug` describes the functions, `layout` joins the units, and
 //! `output` writes the result.
 
+mod abi;
 pub mod assembler;
 mod codegen;
 mod debug;
+mod emit;
 mod function;
 pub mod inline_asm;
 mod layout;
+mod legalize;
+mod mir;
 pub mod object;
 mod options;
 mod output;
+mod profile;
+mod regalloc;
+mod select;
 pub mod target;
 
 use std::time::{Duration, Instant};
@@ -164,4 +171,10 @@ fn stack_note(module: &Module, blank: &Content) -> Unit {
     let mut unit = Unit::new(None, Offset::NONE);
     unit.push(Standard::STACK_NOTE.section(&module.context), Align::ONE, blank.blank());
     unit
+}
+
+/// The blocks in order, without repeats.
+fn distinct(blocks: impl Iterator<Item = ir_core::Block>) -> Vec<ir_core::Block> {
+    let mut seen = ir_core::HashSet::default();
+    blocks.filter(|&block| seen.insert(block)).collect()
 }

@@ -1,0 +1,254 @@
+//! The frame: where each slot is, and the prologue and epilogue with their unwind rows.
+//!
+//! ```text
+//! stack arguments        <- the canonical frame address, a multiple of 16
+//! return address
+//! saved rbp              <- rbp, if there is a frame pointer
+//! saved registers
+//! slots                  (the small ones nearest to the register that addresses them)
+//! outgoing arguments     <- rsp
+//! ```
+//! No slot is aligned to more than 16 bytes, so the stack is never realigned: selection rounds such addresses itself.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use iced_x86::{Code, ConditionCode, Register};
+use ir_core::layout::align_up;
+use ir_core::{Block, EntityRef};
+
+use super::Emitter;
+use super::instruction::register;
+use crate::abi::STACK_ALIGN;
+use crate::assembler::{Label, Unwind};
+use crate::mir::x86::{self, Encoding};
+use crate::mir::{Address, Anchor, AnchorData, Function, Reg, RegSet, Rm, Size, Slot, SlotPurpose};
+
+/// The bytes below `rsp` that signal handlers leave alone.
+const RED_ZONE: u64 = 128;
+pub(crate) const PAGE: i32 = 4096;
+/// Leaves room in a 32-bit displacement for an offset into a slot.
+const MAX_SIZE: u64 = 1 << 30;
+
+/// What the function's attributes ask of its frame.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FrameOptions {
+    pub red_zone: bool,
+    /// Touch each page of a large frame in turn, so that a guard page can't be skipped.
+    pub probes: bool,
+}
+
+/// A laid-out frame.
+#[derive(Default)]
+pub(crate) struct Frame {
+    /// The registers that are pushed after the frame pointer.
+    saved: RegSet,
+    has_frame_pointer: bool,
+    probes: bool,
+    /// What the prologue subtracts from `rsp` after the pushes.
+    size: u32,
+    /// For each anchor in the frame, its distance from `rbp` if that is the frame pointer, or else from `rsp`.
+    offsets: Vec<i32>,
+    /// The slots that have memory of their own, each with its position; see [`Self::place_slots`].
+    placed: Vec<(Anchor, u64)>,
+    /// The spill slots that use another's memory.
+    sharing: Vec<(Anchor, Anchor)>,
+}
+
+impl Frame {
+    /// Lays out the frame of a function that writes these registers.
+    pub fn lay_out(&mut self, function: &Function, written: RegSet, options: FrameOptions) -> Result<(), String> {
+        let needs = function.frame;
+        let frame_pointer: Reg = if needs.frame_pointer { Reg::RBP } else { Reg::NONE };
+        self.saved = written & needs.preserved & !(RegSet::from(Reg::RSP) | frame_pointer.into());
+        (self.has_frame_pointer, self.probes) = (needs.frame_pointer, options.probes);
+        self.share_spill_slots(function);
+
+        let outgoing: u64 = align_up(needs.outgoing, STACK_ALIGN);
+        let pushed: u64 = self.pushed().into();
+        let slots_end: u64 = self.place_slots(function, if needs.frame_pointer { pushed } else { outgoing });
+        let mut whole: u64 = slots_end.saturating_add(if needs.frame_pointer { outgoing } else { pushed });
+        if needs.makes_calls || needs.dynamic || !self.placed.is_empty() {
+            whole = align_up(whole, STACK_ALIGN);
+        }
+        if whole > MAX_SIZE {
+            return Err("a frame of more than 1 GiB".into());
+        }
+        let below_pushes: u64 = whole - pushed;
+        let stays_in_red_zone: bool =
+            options.red_zone && !needs.makes_calls && !needs.dynamic && below_pushes <= RED_ZONE;
+        self.size = if stays_in_red_zone { 0 } else { below_pushes as u32 };
+
+        // Both are measured down from the canonical frame address.
+        let base: i32 = if needs.frame_pointer { 16 } else { (self.pushed() + self.size) as i32 };
+        let depth = |position: u64| if needs.frame_pointer { position } else { whole - position } as i32;
+        self.offsets.clear();
+        self.offsets.resize(function.anchors.len(), 0);
+        self.offsets[Anchor::INCOMING.index()] = base;
+        self.offsets[Anchor::ABOVE_OUTGOING.index()] = outgoing as i32;
+        self.placed.iter().for_each(|&(slot, position)| self.offsets[slot.index()] = base - depth(position));
+        self.sharing.iter().for_each(|&(slot, owner)| self.offsets[slot.index()] = self.offsets[owner.index()]);
+        Ok(())
+    }
+
+    /// The bytes from the canonical frame address to the last push.
+    fn pushed(&self) -> u32 {
+        8 * (1 + u32::from(self.has_frame_pointer) + self.saved.len())
+    }
+
+    /// Lists the slots that need memory, and gives each other spill slot the memory of one whose time is over.
+    fn share_spill_slots(&mut self, function: &Function) {
+        self.placed.clear();
+        self.sharing.clear();
+        let mut spills: Vec<(u64, u32, u32, Anchor)> = Vec::new();
+        for (anchor, data) in &function.anchors {
+            match data {
+                AnchorData::Slot(Slot { size, purpose: SlotPurpose::Spill(time), .. }) => {
+                    spills.push((*size, time.start, time.end, anchor));
+                }
+                AnchorData::Slot(_) => self.placed.push((anchor, 0)),
+                _ => {}
+            }
+        }
+        spills.sort_unstable_by_key(|&(size, start, _, anchor)| (size, start, anchor.index()));
+        for same_size in spills.chunk_by(|first, second| first.0 == second.0) {
+            let mut busy_until: BinaryHeap<Reverse<(u32, usize)>> = BinaryHeap::new();
+            for &(_, start, end, anchor) in same_size {
+                let mut owner: Anchor = anchor;
+                if let Some(&Reverse((_, earlier))) = busy_until.peek().filter(|earliest| earliest.0.0 <= start) {
+                    busy_until.pop();
+                    owner = Anchor::new(earlier);
+                    self.sharing.push((anchor, owner));
+                } else {
+                    self.placed.push((anchor, 0));
+                }
+                busy_until.push(Reverse((end, owner.index())));
+            }
+        }
+    }
+
+    /// Positions the slots from `start` on, and returns where they end. Positions count up from the bottom of the
+    /// frame, or with a frame pointer, down from the canonical frame address.
+    fn place_slots(&mut self, function: &Function, start: u64) -> u64 {
+        let slot = |anchor: Anchor| match &function.anchors[anchor] {
+            AnchorData::Slot(slot) => slot,
+            _ => unreachable!("only slots are placed"),
+        };
+        let grows_down: bool = self.has_frame_pointer;
+        self.placed.sort_by_key(|&(anchor, _)| match slot(anchor).purpose {
+            SlotPurpose::Guard if grows_down => 0,
+            SlotPurpose::Guard => u64::MAX,
+            SlotPurpose::Spill(_) => 1,
+            SlotPurpose::Local => slot(anchor).size.clamp(2, MAX_SIZE),
+        });
+        let mut end: u64 = start;
+        for (anchor, position) in &mut self.placed {
+            let Slot { size, align, .. } = *slot(*anchor);
+            *position = align_up(if grows_down { end.saturating_add(size) } else { end }, align);
+            end = if grows_down { *position } else { position.saturating_add(size) };
+        }
+        end
+    }
+
+    /// Where an anchor in the frame is.
+    #[inline]
+    pub(super) fn address(&self, anchor: Anchor) -> Address {
+        let base: Reg = if self.has_frame_pointer && anchor != Anchor::ABOVE_OUTGOING { Reg::RBP } else { Reg::RSP };
+        Address::of(base).plus(self.offsets[anchor.index()])
+    }
+
+    /// About how many instructions the epilogue has before its `ret`.
+    pub(super) fn epilogue_length(&self) -> usize {
+        self.pushed() as usize / 8 - 1 + usize::from(self.size != 0)
+    }
+}
+
+impl Emitter<'_> {
+    pub(super) fn prologue(&mut self) {
+        let frame: &Frame = self.frame;
+        let push = Encoding::new(Code::Push_r64, Size::B64);
+        if frame.has_frame_pointer {
+            self.encode(push, Reg::NONE, Reg::RBP, Rm::None, 0);
+            self.assembler.unwind(Unwind::CfaOffset(16));
+            self.assembler.unwind(Unwind::Saved(Register::RBP, 16));
+            self.copy(Reg::RBP, Reg::RSP, Size::B64);
+            self.assembler.unwind(Unwind::Cfa(Register::RBP, 16));
+        }
+        let depths = (frame.pushed() - 8 * frame.saved.len() + 8..).step_by(8);
+        for (reg, depth) in frame.saved.iter().zip(depths.clone()) {
+            self.encode(push, Reg::NONE, reg, Rm::None, 0);
+            self.frame_row(Unwind::CfaOffset(depth));
+        }
+        // A register keeps its value until the body runs, so these rows can wait, and share one advance.
+        for (reg, depth) in frame.saved.iter().zip(depths) {
+            self.assembler.unwind(Unwind::Saved(register(reg, Size::B64), depth));
+        }
+        let mut left = frame.size as i32;
+        if frame.probes && left > PAGE {
+            self.probe_pages(left - left % PAGE);
+            left %= PAGE;
+        }
+        if left != 0 {
+            self.encode(x86::SUB.rm_immediate(Size::B64, left), Reg::RSP, Reg::NONE, Rm::None, left);
+            self.frame_row(Unwind::CfaOffset(frame.pushed() + frame.size));
+        }
+    }
+
+    /// Moves `rsp` down by whole pages, touching each.
+    fn probe_pages(&mut self, bytes: i32) {
+        let depth: u32 = self.frame.pushed() + bytes as u32;
+        self.encode(
+            Encoding::sized(&x86::LEA, Size::B64),
+            Reg::R11,
+            Reg::NONE,
+            Address::of(Reg::RSP).plus(-bytes).into(),
+            0,
+        );
+        self.frame_row(Unwind::Cfa(Register::R11, depth));
+        let again: Label = self.assembler.label_here();
+        self.encode(x86::SUB.rm_immediate(Size::B64, PAGE), Reg::RSP, Reg::NONE, Rm::None, PAGE);
+        self.encode(x86::MOV.rm_immediate(Size::B64, 0), Reg::NONE, Reg::NONE, Address::of(Reg::RSP).into(), 0);
+        self.encode(x86::CMP.reg_rm(Size::B64), Reg::NONE, Reg::RSP, Reg::R11.into(), 0);
+        self.assembler.jump(Some(ConditionCode::ne), again);
+        self.frame_row(Unwind::Cfa(Register::RSP, depth));
+    }
+
+    /// Adds an unwind row that a frame pointer would make needless.
+    fn frame_row(&mut self, row: Unwind) {
+        if !self.frame.has_frame_pointer {
+            self.assembler.unwind(row);
+        }
+    }
+
+    /// Takes the frame down and calls `transfer`, leaving the unwind rows right for the block that comes `next`.
+    pub(super) fn leave(&mut self, next: Option<Block>, transfer: impl FnOnce(&mut Self)) {
+        let frame: &Frame = self.frame;
+        let must_restore_rows: bool = next.is_some() && frame.epilogue_length() != 0;
+        if must_restore_rows {
+            self.assembler.unwind(Unwind::RememberState);
+        }
+        let mut depth: u32 = frame.pushed();
+        if self.function.frame.dynamic {
+            let last_push: Address = Address::of(Reg::RBP).plus(16 - depth as i32);
+            self.encode(Encoding::sized(&x86::LEA, Size::B64), Reg::RSP, Reg::NONE, last_push.into(), 0);
+        } else if frame.size != 0 {
+            let size = frame.size as i32;
+            self.encode(x86::ADD.rm_immediate(Size::B64, size), Reg::RSP, Reg::NONE, Rm::None, size);
+            self.frame_row(Unwind::CfaOffset(depth));
+        }
+        let pop = Encoding::new(Code::Pop_r64, Size::B64);
+        for reg in frame.saved.iter().rev() {
+            self.encode(pop, reg, Reg::NONE, Rm::None, 0);
+            depth -= 8;
+            self.frame_row(Unwind::CfaOffset(depth));
+        }
+        if frame.has_frame_pointer {
+            self.encode(pop, Reg::RBP, Reg::NONE, Rm::None, 0);
+            self.assembler.unwind(Unwind::Cfa(Register::RSP, 8));
+        }
+        transfer(self);
+        if must_restore_rows {
+            self.assembler.unwind(Unwind::RestoreState);
+        }
+    }
+}
