@@ -1,0 +1,43 @@
+# `make run` shows the tools at work, and `make test` tests them. Both need only Rust, make and cc.
+
+PREFIX ?= $(HOME)/.local
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BIN := $(TARGET)/release
+TOOLS := $(notdir $(basename $(wildcard ir-cli/src/bin/*.rs)))
+EXAMPLE := test-suite/examples/squares.ll
+OUT := $(TARGET)/example
+
+.PHONY: build run test lint install uninstall clean
+
+build:
+	cargo build --release --locked --package ir-cli
+
+run: build
+	@mkdir -p $(OUT)
+	@echo '=== Before'
+	$(BIN)/ir-parse $(EXAMPLE) | tee $(OUT)/before.ll
+	$(BIN)/ir-verify $(OUT)/before.ll
+	@echo '=== After'
+	$(BIN)/ir-opt -passes=inline,sccp,dce $(OUT)/before.ll | tee $(OUT)/after.ll
+	@echo '=== Compiled, linked and run'
+	$(BIN)/ir-asm -o $(OUT)/squares.o < $(OUT)/after.ll
+	$(CC) $(OUT)/squares.o -o $(OUT)/squares
+	$(OUT)/squares
+
+test:
+	cargo build --locked --package ir-cli
+	cargo test --locked --workspace
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install $(addprefix $(BIN)/,$(TOOLS)) '$(DESTDIR)$(PREFIX)/bin'
+
+uninstall:
+	cd '$(DESTDIR)$(PREFIX)/bin' && rm -f $(TOOLS)
+
+clean:
+	cargo clean
