@@ -18,7 +18,7 @@ pub mod binary;
 pub mod limits;
 mod text;
 
-use ir_core::{Diagnostic, Module};
+use ir_core::{Context, Diagnostic, Module, Symbol};
 
 /// A module that has been read.
 pub struct Parsed {
@@ -34,4 +34,9 @@ pub fn parse(bytes: &[u8]) -> Result<Parsed, Vec<Diagnostic>> {
     }
     let module: Module = binary::File::open(bytes).and_then(binary::File::into_module).map_err(|error| vec![error])?;
     Ok(Parsed { module, warnings: Vec::new() })
+}
+
+/// What `blockaddress` constants call a block that is known by a number. It has a zero byte, which no name has.
+fn numbered_label(context: &Context, number: u32) -> Symbol {
+    context.symbol(format!("\0{number}").as_bytes())
 }

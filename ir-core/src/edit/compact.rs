@@ -16,10 +16,7 @@ impl Body {
             values[inst.index()] = Inst::new(count).into();
             count += 1;
         });
-        let mut blocks: Vec<Block> = vec![Block::new(0); self.block_count()];
-        for (position, block) in self.layout.iter().enumerate() {
-            blocks[block.index()] = Block::new(position);
-        }
+        let blocks: Vec<Block> = self.block_positions();
         let renumber = |value: &mut Value| *value = value.as_inst().map_or(*value, |inst| values[inst.index()]);
 
         let mut dense: Body = Body::with_capacity(&params, count - params.len());
@@ -45,5 +42,38 @@ impl Body {
             dense[block] = data;
         }
         *self = dense;
+    }
+
+    /// As [`Self::compact`], but much cheaper if only the blocks are out of order, as they are after reading text.
+    pub fn number_in_order(&mut self) {
+        let in_order = (self.params().len()..self.inst_count()).map(Inst::new);
+        if self.layout.len() < self.block_count() || !self.insts().eq(in_order.clone()) {
+            return self.compact();
+        }
+        if self.layout.is_sorted() {
+            return;
+        }
+        let mut positions: Vec<Block> = self.block_positions();
+        in_order
+            .for_each(|inst| self.targets_mut(inst).iter_mut().for_each(|target| *target = positions[target.index()]));
+        for block in (0..positions.len()).map(Block::new) {
+            self.layout[block.index()] = block;
+            // Each exchange puts one block in its place.
+            while positions[block.index()] != block {
+                let other: Block = positions[block.index()];
+                let data: BlockData = std::mem::take(&mut self[block]);
+                self[block] = std::mem::replace(&mut self[other], data);
+                positions.swap(block.index(), other.index());
+            }
+        }
+    }
+
+    /// For each block in the layout, its position there.
+    fn block_positions(&self) -> Vec<Block> {
+        let mut positions: Vec<Block> = vec![Block::new(0); self.block_count()];
+        for (position, block) in self.layout.iter().enumerate() {
+            positions[block.index()] = Block::new(position);
+        }
+        positions
     }
 }

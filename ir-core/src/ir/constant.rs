@@ -232,6 +232,12 @@ impl Context {
         self.intern_constant(ty, ConstantKind::Expr(&expr), || Shape::Expr(Box::new(expr.clone())))
     }
 
+    /// What the `blockaddress` of a deleted block becomes, as in LLVM: `inttoptr (i32 1 to ptr)`.
+    pub fn deleted_block_address(&self, ty: Type) -> Constant {
+        let operands: SmallVec<[Constant; 4]> = SmallVec::from_slice(&[self.int(Type::I32, 1)]);
+        self.expr(ty, ConstantExpr { op: Op::IntToPtr, flags: Flags::NONE, operands, in_range: None })
+    }
+
     /// The constant of type `ty` that [`Self::constant_kind`] takes apart into `kind`.
     pub fn constant(&self, ty: Type, kind: ConstantKind<'_>) -> Constant {
         use ConstantKind as Kind;

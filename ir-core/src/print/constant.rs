@@ -136,16 +136,18 @@ impl Writer<'_> {
     fn block_address(&mut self, ty: Type, function: Global, label: Symbol) {
         let text: Option<&Vec<u8>> = self.slots.block_addresses.get(&(function, label));
         if text.is_none() && self.slots.is_whole_module {
-            self.put("inttoptr (i32 1 to ");
-            self.ty(ty);
-            return self.put(")");
+            return self.constant(self.context.deleted_block_address(ty));
         }
         self.put("blockaddress(");
         self.global_name(function);
         self.put(", ");
         match text {
             Some(text) => self.out.extend_from_slice(text),
-            None => self.name("%", label),
+            // Only in a dump or a message. The label of a block that has no name is a zero byte and a number.
+            None => match self.context.bytes(label) {
+                [0, digits @ ..] => self.out.extend([b"%", digits].concat()),
+                _ => self.name("%", label),
+            },
         }
         self.put(")");
     }

@@ -103,7 +103,7 @@ pub fn function(module: &Module, function: Global, body: &Body) -> Vec<u8> {
 #[derive(Default)]
 pub struct Revisions {
     slots: Option<Slots>,
-    numbers: crate::HashMap<Global, KeptNumbers>,
+    numbers: HashMap<Global, KeptNumbers>,
 }
 
 impl Revisions {

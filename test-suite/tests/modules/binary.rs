@@ -49,6 +49,17 @@ fn one_body_is_read_without_the_others() {
 }
 
 #[test]
+fn both_forms_give_the_same_ids() {
+    let from_text = parse(SAMPLE);
+    let from_binary = ir_parse::parse(&binary::write(&from_text).concat()).unwrap().module;
+    let ids = |module: &ir_core::Module| -> Vec<_> {
+        let bodies = module.definitions().map(|function| module.body(function));
+        bodies.map(|body| (body.layout.clone(), body.insts().collect::<Vec<_>>())).collect()
+    };
+    assert_eq!(ids(&from_text), ids(&from_binary));
+}
+
+#[test]
 fn a_long_chain_of_nodes_needs_no_deep_stack() {
     let mut text: String = (0..100_000).map(|index| format!("!{index} = !{{!{}}}\n", index + 1)).collect();
     text.push_str("!100000 = !{!0}\n!all = !{!0}");

@@ -31,7 +31,9 @@ fn a_name_that_is_taken_gets_a_number() {
 fn the_address_of_a_deleted_block_is_one() {
     let module = parse("@a = global ptr blockaddress(@f, %dead)\ndefine void @f() {\n ret void\ndead:\n ret void\n}");
     module.body_mut(module.find(b"f").unwrap()).layout.pop();
-    assert!(text_by_both_ways(&module).contains("@a = global ptr inttoptr (i32 1 to ptr)"));
+    let text = text_by_both_ways(&module);
+    assert!(text.contains("@a = global ptr inttoptr (i32 1 to ptr)"));
+    assert_eq!(binary::write(&parse(&text)).concat(), binary::write(&module).concat());
 }
 
 #[test]

@@ -1,14 +1,15 @@
 //! Reads bodies, against the lists of their group.
 
 use ir_core::{
-    Assignment, Block, Body, Context, DebugRecord, EntityRef, Global, HashSet, Inst, InstData, Md, Module, Offset,
-    RecordKind, RecordOperand, Symbol, Type, Value,
+    Assignment, Block, Body, Context, DebugRecord, EntityRef, Global, Inst, InstData, Md, Module, Offset, RecordKind,
+    RecordOperand, Type, Value,
 };
 
 use super::tables::Tables;
 use crate::binary::wire::{
     Cursor, DANGLING, Damage, Decoded, OUT_OF_RANGE, Shape, UNKNOWN_CODE, lookup, narrow, record_code,
 };
+use crate::numbered_label;
 
 /// What the numbers in a group's code stand for.
 pub struct Lists {
@@ -137,7 +138,11 @@ impl<'a> BodyReader<'a> {
             }
             body.records_mut(Inst::new(holder as usize)).push(self.record(holder, cursor)?);
         }
-        self.address_labels(body, cursor)
+        for _ in 0..cursor.count()? {
+            let block: Block = cursor.entry(&body.layout)?;
+            body[block].address_label = Some(numbered_label(&self.module.context, block.as_u32()));
+        }
+        Ok(())
     }
 
     fn record(&mut self, holder: u64, cursor: &mut Cursor<'_>) -> Decoded<DebugRecord> {
@@ -165,15 +170,5 @@ impl<'a> BodyReader<'a> {
             record_code::METADATA => self.metadata(cursor).map(RecordOperand::Metadata),
             _ => Err(UNKNOWN_CODE),
         }
-    }
-
-    fn address_labels(&mut self, body: &mut Body, cursor: &mut Cursor<'_>) -> Decoded {
-        let mut labels: HashSet<Symbol> = HashSet::default();
-        for _ in 0..cursor.count()? {
-            let block: Block = cursor.entry(&body.layout)?;
-            let label: Option<Symbol> = self.metadata(cursor)?.as_string().filter(|&label| labels.insert(label));
-            body[block].address_label = Some(label.ok_or(Damage(&"a block's address has no label of its own"))?);
-        }
-        Ok(())
     }
 }

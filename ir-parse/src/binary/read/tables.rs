@@ -13,6 +13,7 @@ use crate::binary::wire::{
     struct_code, type_code, type_tag,
 };
 use crate::limits::{MAX_NESTING, MAX_VECTOR_LENGTH};
+use crate::numbered_label;
 
 const MISTYPED: Damage = Damage(&"a constant does not fit its type");
 
@@ -169,7 +170,7 @@ impl Tables {
             constant_code::SPLAT if ty.is_vector() => ConstantKind::Splat(operand(cursor)?),
             constant_code::EXPRESSION => ConstantKind::Expr(&self.expression(context, cursor)?),
             constant_code::BLOCK_ADDRESS => {
-                ConstantKind::BlockAddress(self.global(cursor.number()?)?, self.string(cursor)?)
+                ConstantKind::BlockAddress(self.global(cursor.number()?)?, numbered_label(context, cursor.small()?))
             }
             constant_code::DSO_LOCAL_EQUIVALENT => ConstantKind::DsoLocalEquivalent(self.global(cursor.number()?)?),
             constant_code::NO_CFI => ConstantKind::NoCfi(self.global(cursor.number()?)?),

@@ -5,10 +5,13 @@ use std::hash::Hash;
 use ir_core::print::UniqueNames;
 use ir_core::{
     Attachments, Block, Body, Constant, DebugRecord, EntityRef, Global, HashMap, Inst, InstData, Md, Module,
-    RecordOperand, Value, ValueKind,
+    RecordOperand, Symbol, Value, ValueKind,
 };
 
 use crate::binary::wire::{Shape, Sink, record_code};
+
+/// What `blockaddress` constants call a block, and its position in its function.
+pub type Label = ((Global, Symbol), u32);
 
 /// The code of some functions, and the lists that it refers to.
 pub struct Group {
@@ -18,6 +21,7 @@ pub struct Group {
     /// Each function with the length of its part of `code`.
     pub bodies: Vec<(Global, usize)>,
     pub code: Sink,
+    pub labels: Vec<Label>,
 }
 
 /// Items numbered by first use.
@@ -51,6 +55,7 @@ pub struct GroupWriter<'a> {
     shapes: List<Shape>,
     constants: List<Constant>,
     metadata: List<Md>,
+    labels: Vec<Label>,
     /// The parameters and instructions of the current body, in order.
     order: Vec<Inst>,
     inst_numbers: Vec<u32>,
@@ -59,23 +64,30 @@ pub struct GroupWriter<'a> {
 
 impl<'a> GroupWriter<'a> {
     pub fn new(module: &'a Module) -> Self {
-        let (out, order, inst_numbers, block_numbers) = Default::default();
+        let (out, labels, order, inst_numbers, block_numbers) = Default::default();
         let (shapes, constants, metadata) = (List::new(), List::new(), List::new());
-        Self { module, out, shapes, constants, metadata, order, inst_numbers, block_numbers }
+        Self { module, out, shapes, constants, metadata, labels, order, inst_numbers, block_numbers }
     }
 
     pub fn group(&mut self, functions: &[Global]) -> Group {
         let mut bodies: Vec<(Global, usize)> = Vec::with_capacity(functions.len());
         for &function in functions {
             let start: usize = self.out.0.len();
-            self.body(&self.module.body(function));
+            self.body(function, &self.module.body(function));
             bodies.push((function, self.out.0.len() - start));
         }
         let (shapes, constants, metadata) = (self.shapes.take(), self.constants.take(), self.metadata.take());
-        Group { shapes, constants, metadata, bodies, code: std::mem::take(&mut self.out) }
+        Group {
+            shapes,
+            constants,
+            metadata,
+            bodies,
+            code: std::mem::take(&mut self.out),
+            labels: std::mem::take(&mut self.labels),
+        }
     }
 
-    fn body(&mut self, body: &Body) {
+    fn body(&mut self, function: Global, body: &Body) {
         self.number_everything(body);
         let order: Vec<Inst> = std::mem::take(&mut self.order);
         let insts: &[Inst] = &order[body.params().len()..];
@@ -101,7 +113,7 @@ impl<'a> GroupWriter<'a> {
             insts.iter().for_each(|&inst| self.metadata(body.notes(inst).location));
         }
         self.records(body, if body.has_records() { insts } else { &[] });
-        self.address_labels(body);
+        self.addressed_blocks(function, body);
         self.order = order;
     }
 
@@ -192,13 +204,13 @@ impl<'a> GroupWriter<'a> {
         operand.values().iter().for_each(|&value| self.value(self.module.recorded_value(value), holder));
     }
 
-    fn address_labels(&mut self, body: &Body) {
-        let labels =
-            || (0u32..).zip(&body.layout).filter_map(|(number, &block)| Some((number, body[block].address_label?)));
-        self.out.count(labels().count());
-        for (number, label) in labels() {
-            self.out.number(number);
-            self.metadata(Md::string(label));
-        }
+    fn addressed_blocks(&mut self, function: Global, body: &Body) {
+        let start: usize = self.labels.len();
+        let labels = (0..)
+            .zip(&body.layout)
+            .filter_map(|(number, &block)| Some(((function, body[block].address_label?), number)));
+        self.labels.extend(labels);
+        self.out.count(self.labels.len() - start);
+        self.labels[start..].iter().for_each(|&(_, number)| self.out.number(number));
     }
 }

@@ -6,7 +6,7 @@ mod globals;
 mod nodes;
 mod tables;
 
-use ir_core::{Context, EntityRef, Global, Module, parallel};
+use ir_core::{Context, EntityRef, Global, HashMap, Module, Symbol, parallel};
 
 use super::envelope;
 use super::wire::Sink;
@@ -21,7 +21,7 @@ pub fn write(module: &Module) -> Vec<Vec<u8>> {
         parallel::map(module.batches(&definitions), |batch| batch.1, || GroupWriter::new(module), encode);
 
     let globals: Vec<Global> = module.globals_by_kind().collect();
-    let mut writer = Writer::new(module, &globals);
+    let mut writer = Writer::new(module, &globals, &groups);
     writer.properties();
     globals.iter().for_each(|&global| writer.global(global));
     writer.out.count(groups.len());
@@ -91,14 +91,17 @@ struct Writer<'a> {
     nodes: Nodes,
     /// Each global's position in the file.
     global_numbers: Vec<u32>,
+    /// The position in its function of each block whose address is taken.
+    block_numbers: HashMap<(Global, Symbol), u32>,
 }
 
 impl<'a> Writer<'a> {
-    fn new(module: &'a Module, globals: &[Global]) -> Self {
+    fn new(module: &'a Module, globals: &[Global], groups: &[Group]) -> Self {
         let mut global_numbers: Vec<u32> = vec![u32::MAX; module.global_count()];
         (0..).zip(globals).for_each(|(number, global)| global_numbers[global.index()] = number);
         let (out, tables, nodes) = Default::default();
-        Self { module, context: &module.context, out, tables, nodes, global_numbers }
+        let block_numbers = groups.iter().flat_map(|group| group.labels.iter().copied()).collect();
+        Self { module, context: &module.context, out, tables, nodes, global_numbers, block_numbers }
     }
 
     /// The number of an entry, which `write` writes if it is new.

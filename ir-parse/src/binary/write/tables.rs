@@ -99,6 +99,9 @@ impl Writer<'_> {
                 self.out.tagged(constant_tag::METADATA, 0u8);
                 self.metadata(md, &mut 0);
             }
+            ConstantKind::BlockAddress(function, label) if !self.block_numbers.contains_key(&(function, label)) => {
+                self.constant(self.context.deleted_block_address(ty));
+            }
             kind => {
                 // Of the constants that remain, only `ptr null` has no index.
                 let key: usize = constant.table_index().map_or(0, |index| index + 1);
@@ -132,7 +135,7 @@ impl Writer<'_> {
             }
             ConstantKind::BlockAddress(function, label) => {
                 self.global_reference(function);
-                self.string(label);
+                self.out.number(self.block_numbers[&(function, label)]);
             }
             ConstantKind::InlineAsm(asm) => {
                 self.string(asm.text);

@@ -11,10 +11,10 @@ use crate::text::lexer::{Name, Span};
 use crate::text::symbols::Symbols;
 use crate::text::{Fallible, error, undefined, unsupported};
 
-/// What `blockaddress` constants call the block of this name. A number gets a zero byte, which no name has.
+/// What `blockaddress` constants call the block of this name.
 pub fn address_label(context: &Context, name: &Name<'_>) -> Symbol {
     match name {
-        Name::Number(number) => context.symbol(format!("\0{number}").as_bytes()),
+        Name::Number(number) => crate::numbered_label(context, *number),
         Name::Text(text) => context.symbol(text),
     }
 }

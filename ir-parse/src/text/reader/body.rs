@@ -21,7 +21,7 @@ pub(super) struct BodyDraft {
     /// The block that has no terminator yet, and its instructions so far.
     block: Option<Block>,
     insts: Vec<Inst>,
-    /// The blocks that have numbers, in rising order.
+    /// The blocks that have numbers, in rising order, by the ids that they have once the body is finished.
     block_numbers: Vec<(u32, Block)>,
     /// Those of the next instruction.
     pub operands: Vec<Value>,
@@ -76,6 +76,8 @@ impl<'a> Reader<'a> {
         self.check_all_defined()?;
         self.locals.clear();
         self.function.is_open = false;
+        // The binary form gives these ids too, so what passes do does not depend on the form.
+        self.function.body.number_in_order();
         let body: Option<Body> = Some(std::mem::take(&mut self.function.body));
         let block_numbers: Vec<(u32, Block)> = self.function.block_numbers.clone();
         self.function.block_numbers.clear();
@@ -99,7 +101,9 @@ impl<'a> Reader<'a> {
         body.layout.push(block);
         body[block].offset = Offset::new(at);
         match binding.name {
-            Name::Number(number) => self.function.block_numbers.push((number, block)),
+            Name::Number(number) => {
+                self.function.block_numbers.push((number, Block::from_u32(body.layout.len() as u32 - 1)))
+            }
             Name::Text(text) => body[block].name = body.add_name(&[&text]),
         }
         self.function.block = Some(block);
