@@ -90,6 +90,15 @@ pub(crate) fn access_of(context: &Context, body: &Body, inst: Inst) -> Option<(V
     }
 }
 
+/// Whether a call may leave behind a pointer through which an argument's object can be accessed. To learn its address
+/// is not enough for that.
+fn may_keep_access(call: CallAttrs<'_>, index: usize) -> bool {
+    const PROVENANCE: u64 = 0b1100_1100;
+    let keeps_none =
+        |attrs: &ir_core::AttrSetData| attrs.int(AttrKind::Captures).is_some_and(|captures| captures & PROVENANCE == 0);
+    call.may_capture(index) && !call.param_attrs(index).any(keeps_none)
+}
+
 /// Whether a `getelementptr` adds nothing negative.
 fn only_advances(body: &Body, step: Inst) -> bool {
     let is_extended =
@@ -286,7 +295,7 @@ impl Aliases {
                 Op::Store(access) => !access.volatile && index == 1,
                 Op::ICmp(_) => true,
                 _ => module.call_attrs(body, user).is_some_and(|call| {
-                    index < body.arguments(&module.context, user).len() && !call.may_capture(index)
+                    index < body.arguments(&module.context, user).len() && !may_keep_access(call, index)
                 }),
             };
             self.escapes[root.index()] |= !is_harmless;

@@ -5,10 +5,11 @@ pub(crate) mod alias;
 pub(crate) mod conditions;
 pub(crate) mod known_bits;
 pub(crate) mod pointer;
+pub(crate) mod poison;
 pub(crate) mod range;
 mod tbaa;
 
-use ir_core::{Body, Global, Module};
+use ir_core::{Attr, Body, Global, Module};
 
 /// The function that a query is about.
 #[derive(Clone, Copy)]
@@ -16,4 +17,11 @@ pub(crate) struct Subject<'a> {
     pub module: &'a Module,
     pub function: Global,
     pub body: &'a Body,
+}
+
+/// Whether `function` lets us take the C library's functions for what their names say, and add calls of them.
+pub(crate) fn allows_builtins(module: &Module, function: Global) -> bool {
+    let is_ban =
+        |attr: &Attr| matches!(*attr, Attr::String(key, _) if module.context.bytes(key).starts_with(b"no-builtin"));
+    !module.function_attrs(function).iter().any(is_ban)
 }

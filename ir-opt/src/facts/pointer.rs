@@ -47,6 +47,12 @@ pub(crate) fn alloca_size(context: &Context, body: &Body, inst: Inst) -> Option<
     context.size_of(ty)?.checked_mul(context.as_unsigned(body.operands(inst)[0])?)
 }
 
+/// The alignment that a call promises for a pointer argument.
+pub(crate) fn argument_alignment(module: &Module, body: &Body, call: Inst, index: usize) -> Align {
+    let attrs = module.call_attrs(body, call).into_iter().flat_map(|attrs| attrs.param_attrs(index));
+    attrs.filter_map(|attrs| Align::new(attrs.int(AttrKind::Align)?)).max().unwrap_or(Align::ONE)
+}
+
 /// The attributes of `inst`, if it is a parameter of `function`.
 pub(crate) fn param_attrs<'a>(
     module: &'a Module,

@@ -15,13 +15,14 @@ use std::collections::VecDeque;
 use ir_core::analysis::{Cfg, Dominators};
 use ir_core::edit::Forwarding;
 use ir_core::{
-    AttrKind, AttrSet, Body, Constant, Context, EntityRef, Global, GlobalData, HashMap, Inst, Module, Op, Signature,
-    SignatureData, TailKind, Type, Value,
+    AttrKind, AttrSet, Body, Constant, Context, EntityRef, FunctionType, Global, GlobalData, HashMap, Inst, Module, Op,
+    Signature, SignatureData, TailKind, Type, Value,
 };
 
 use super::{References, UseCounts};
 use crate::facts::Subject;
 use crate::facts::alias::access_of;
+use crate::facts::range::with_range;
 use crate::pass::{Changed, ModuleJob};
 use crate::scalar::sccp::{Cell, Fact, Rewriter, Solver, component_count, component_type};
 
@@ -67,6 +68,11 @@ pub(crate) fn run(module: &mut Module, job: &mut ModuleJob<'_>) -> Changed {
         if let Some(solver) = propagation.solvers[function.index()].take() {
             changed |= rewriter.rewrite(&solver, module, function, &mut module.body_mut(function), job.report);
         }
+    }
+    let signatures: Vec<Signature> =
+        functions.iter().map(|&function| propagation.narrowed_signature(function)).collect();
+    for (&function, signature) in functions.iter().zip(signatures) {
+        module[function].as_function_mut().into_iter().for_each(|function| function.signature = signature);
     }
     drop_settled_outputs(module, &functions, settled);
     changed | Changed::Instructions.when(!functions.is_empty())
@@ -212,6 +218,26 @@ impl Propagation<'_> {
                 self.queue.push_back(function);
             }
         }
+    }
+
+    /// A function's signature, with attributes for the ranges of its result and parameters.
+    fn narrowed_signature(&self, function: Global) -> Signature {
+        let context: &Context = &self.module.context;
+        let mut data: SignatureData = context.signature_data(self.module.function(function).signature).clone();
+        let FunctionType { result, params, .. } = context.function_parts(data.ty);
+        let narrow = |set: &mut AttrSet, channel: Channel, ty: Type| {
+            if let Some(Fact::Range(range)) =
+                self.cells.get(&(channel, 0)).filter(|_| ty.is_scalar()).map(|cell| cell.fact)
+            {
+                *set = with_range(context, *set, ty, range);
+            }
+        };
+        narrow(&mut data.result_attrs, Channel::Output(function), result);
+        data.param_attrs.resize(params.len(), AttrSet::EMPTY);
+        for (index, (set, &ty)) in data.param_attrs.iter_mut().zip(params).enumerate() {
+            narrow(set, Channel::Param(function, index), ty);
+        }
+        context.signature(&data)
     }
 
     fn has_constant_output(&self, global: Global) -> bool {

@@ -69,6 +69,8 @@ pub(crate) struct Duplicator {
     origins: Vec<Option<(Block, Inst)>>,
     /// The edges from copies into each block, with the block that each is a copy of.
     new_edges: HashMap<Block, SmallVec<[(Block, Block); 2]>>,
+    /// How often each copied value is used; very often if the SSA builder may hand it out.
+    use_counts: Vec<u32>,
     ssa: SsaBuilder,
 }
 
@@ -182,6 +184,7 @@ impl Duplicator {
         body.prune_cfg(job.context);
         job.invalidate(Changed::ControlFlow);
         self.repair_uses(body, job);
+        self.remove_unused_copies(job.module, body);
         let mut forwarding = Forwarding::default();
         body.remove_trivial_phis(job.context, &mut forwarding);
         body.sweep(job.context, &mut forwarding);
@@ -194,10 +197,14 @@ impl Duplicator {
 
     fn repair_uses(&mut self, body: &mut Body, job: &mut Job<'_>) {
         let mut uses: Vec<(Inst, Use)> = Vec::new();
+        self.use_counts.clear();
+        self.use_counts.resize(body.inst_count(), 0);
         for &block in &body.layout {
             for &user in &body[block].insts {
                 for (index, &operand) in body.operands(user).iter().enumerate() {
-                    let (Some((home, _)), Some(value)) = (self.origin(operand), operand.as_inst()) else { continue };
+                    let Some(value) = operand.as_inst() else { continue };
+                    self.use_counts[value.index()] += 1;
+                    let Some((home, _)) = self.origin(operand) else { continue };
                     let reader: Block = if body[user].op == Op::Phi { body.targets(user)[index] } else { block };
                     uses.extend((reader != home).then_some((value, (user, index as u32, reader))));
                 }
@@ -221,12 +228,28 @@ impl Duplicator {
                 home.iter().chain(assignments.get(original.index())).filter(|(_, value)| !body.is_removed(*value))
             {
                 self.ssa.assign(block, value.into());
+                self.use_counts[value.index()] = u32::MAX;
             }
             for &(_, (user, index, reader)) in group {
                 body.operands_mut(user)[index as usize] = self.ssa.value_at_end(job.context, body, reader);
             }
         }
         self.ssa.finish(body);
+    }
+
+    /// A copy that jumps has no use for the computation of the condition.
+    fn remove_unused_copies(&mut self, module: &Module, body: &mut Body) {
+        for &(.., copy) in self.assignments.iter().rev() {
+            if self.use_counts[copy.index()] == 0 && module.is_removable(body, copy) {
+                for used in body.operands(copy).iter().filter_map(|operand| operand.as_inst()) {
+                    self.use_counts
+                        .get_mut(used.index())
+                        .into_iter()
+                        .for_each(|count| *count = count.saturating_sub(1));
+                }
+                body.remove(copy);
+            }
+        }
     }
 
     /// Debug records may not cause phis, so one that its value no longer reaches on every path gets poison.

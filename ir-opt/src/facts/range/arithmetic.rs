@@ -19,6 +19,7 @@ impl IntRange {
             Op::URem if high < right_low => (low, high),
             Op::URem => (0, high.min(right_high.max(1) - 1)),
             Op::SDiv if right.signed().0 > 0 => corners(self.signed(), right.signed(), |a, b| a / b),
+            Op::SDiv if high == 0 => (0, 0),
             Op::SRem => {
                 let limit: i128 = right.signed().0.abs().max(right.signed().1.abs()).max(1) - 1;
                 (self.signed().0.clamp(-limit, 0), self.signed().1.clamp(0, limit))

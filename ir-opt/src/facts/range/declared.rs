@@ -1,8 +1,8 @@
 //! The ranges that constants have, and that attributes and metadata promise. A pointer is null, not null, or either.
 
 use ir_core::{
-    Attr, AttrKind, AttrSetData, Body, Constant, Context, Flags, Global, Inst, IntPredicate, KnownAttachment, Module,
-    Op, Type, Value, fold,
+    Attr, AttrKind, AttrSet, AttrSetData, Body, Constant, Context, Flags, Global, Inst, IntPredicate, KnownAttachment,
+    Module, Op, Type, Value, fold,
 };
 
 use super::IntRange;
@@ -53,12 +53,10 @@ pub(crate) fn null_is_invalid(module: &Module, function: Global) -> bool {
 pub(crate) fn declared_range(module: &Module, function: Global, body: &Body, inst: Inst) -> Option<IntRange> {
     let context: &Context = &module.context;
     let bits: u32 = range_bits(body[inst].ty)?;
-    let from_attrs = |attrs: &AttrSetData| match attrs.get(AttrKind::Range) {
-        Some(Attr::Ranges(_, pairs)) => half_open(context, *pairs.first()?, bits),
-        _ => {
-            let points_to_object = || attrs.has(AttrKind::Dereferenceable) && null_is_invalid(module, function);
-            (attrs.has(AttrKind::NonNull) || points_to_object()).then(|| IntRange::nonzero(bits))
-        }
+    let from_attrs = |attrs: &AttrSetData| {
+        let points_to_object = || attrs.has(AttrKind::Dereferenceable) && null_is_invalid(module, function);
+        let is_nonnull: bool = attrs.has(AttrKind::NonNull) || points_to_object();
+        if is_nonnull { Some(IntRange::nonzero(bits)) } else { range_attr(context, attrs, bits) }
     };
     match body[inst].op {
         Op::Alloca(..) => null_is_invalid(module, function).then(|| IntRange::nonzero(bits)),
@@ -66,6 +64,23 @@ pub(crate) fn declared_range(module: &Module, function: Global, body: &Body, ins
         _ => from_metadata(context, body, inst, bits)
             .or_else(|| module.call_attrs(body, inst)?.result_attrs().find_map(from_attrs)),
     }
+}
+
+/// `set`, promising in addition that a value of type `ty` is in `range`, which is not full.
+pub(crate) fn with_range(context: &Context, set: AttrSet, ty: Type, range: IntRange) -> AttrSet {
+    if ty.is_ptr() {
+        return context.attrs_with(set, [Attr::Flag(AttrKind::NonNull)]);
+    }
+    let old: Option<IntRange> = range_attr(context, context.attrs(set), range.bits);
+    let range: IntRange = old.and_then(|old| old.intersection(range)).unwrap_or(range);
+    let bound = |number: u64| context.int(ty, number as i64);
+    let pair: (Constant, Constant) = (bound(range.start), bound(range.start.wrapping_add(range.span + 1)));
+    context.attrs_with(set, [Attr::Ranges(AttrKind::Range, [pair].into())])
+}
+
+fn range_attr(context: &Context, attrs: &AttrSetData, bits: u32) -> Option<IntRange> {
+    let Attr::Ranges(_, pairs) = attrs.get(AttrKind::Range)? else { return None };
+    half_open(context, *pairs.first()?, bits)
 }
 
 fn from_metadata(context: &Context, body: &Body, inst: Inst, bits: u32) -> Option<IntRange> {

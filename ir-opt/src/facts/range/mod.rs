@@ -9,7 +9,7 @@ mod tests;
 use std::fmt;
 
 pub(crate) use arithmetic::checked_operation;
-pub(crate) use declared::{declared_range, null_is_invalid, range_bits, range_of_constant, tested_range};
+pub(crate) use declared::{declared_range, null_is_invalid, range_bits, range_of_constant, tested_range, with_range};
 use ir_core::{IntPredicate, sign_extend, zero_extend};
 pub(crate) use query::{keeps_nonnull, range_of};
 

@@ -138,7 +138,13 @@ fn incompatibility(context: &Context, caller: AttrSet, callee: AttrSet) -> Optio
     // Front ends list every feature, so the processor's name matters only where there is no list.
     let wider_processor: bool =
         features(inner).next().is_none() && processor(inner).is_some_and(|name| processor(outer) != Some(name));
-    if wider_processor || !(same_list || features(inner).all(|wanted| features(outer).any(|had| had == wanted))) {
+    // rustc lists no features for a plain function, but repeats those that every x86-64 has on `core::arch`'s.
+    let has_baseline: bool = outer.string(context, "target-features").is_none()
+        && outer.string(context, "target-cpu").is_some_and(|name| name.starts_with(b"x86-64"));
+    let is_available = |wanted: &[u8]| {
+        (has_baseline && matches!(wanted, b"+sse" | b"+sse2" | b"+fxsr")) || features(outer).any(|had| had == wanted)
+    };
+    if wider_processor || !(same_list || features(inner).all(is_available)) {
         Some("the callee has target features that the caller lacks")
     } else if inner.has(AttrKind::NullPointerIsValid) && !outer.has(AttrKind::NullPointerIsValid) {
         Some("null is a valid address only in the callee")

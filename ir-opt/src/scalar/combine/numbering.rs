@@ -38,8 +38,8 @@ impl Numbering {
         let is_equal = |old: &Computation| {
             old.hash == new.hash
                 && (body[old.inst].op, body[old.inst].ty) == (body[inst].op, body[inst].ty)
-                && body.operands(old.inst) == body.operands(inst)
-                && body.targets(old.inst) == body.targets(inst)
+                && body.operands(old.inst).iter().eq(body.operands(inst))
+                && body.targets(old.inst).iter().eq(body.targets(inst))
                 && (body[inst].op != ir_core::Op::Phi || old.block == block)
         };
         let spread = |computation: &Computation| u64::from(computation.hash) * 0x1_0000_0001;

@@ -1,7 +1,10 @@
 //! Exact use counts, kept up to date as instructions are made, changed and replaced.
 
 use ir_core::edit::Forwarding;
-use ir_core::{Body, EntityRef, Inst, Module, Value};
+use ir_core::{Body, EntityRef, Inst, Module, Properties, Value};
+
+/// How far above a replaced instruction its operands are expected to go with it.
+const MAX_LEAVING_DEPTH: u32 = 1;
 
 /// A use of a replaced instruction counts for its replacement.
 #[derive(Default)]
@@ -10,6 +13,8 @@ pub(super) struct Uses {
     pub forwarding: Forwarding,
     /// Instructions that had no use at some point. Rules may still pick them up, so they are not removed at once.
     maybe_unused: Vec<Inst>,
+    /// An entry for each use that goes if the rules at work succeed.
+    pub leaving: Vec<Inst>,
 }
 
 impl Uses {
@@ -21,6 +26,21 @@ impl Uses {
     #[inline]
     pub fn count(&self, inst: Inst) -> u32 {
         self.counts[inst.index()]
+    }
+
+    /// How many uses are left if the rules at work succeed.
+    pub fn lasting_count(&self, inst: Inst) -> usize {
+        (self.count(inst) as usize).saturating_sub(self.leaving.iter().filter(|&&used| used == inst).count())
+    }
+
+    /// Notes that `user` is about to be replaced, and with it the computations that only it uses.
+    pub fn note_leaving(&mut self, body: &Body, user: Inst, depth: u32) {
+        for used in body.operands(user).iter().filter_map(|operand| operand.as_inst()) {
+            self.leaving.push(used);
+            if depth < MAX_LEAVING_DEPTH && body[used].op.is(Properties::PURE) && self.lasting_count(used) == 0 {
+                self.note_leaving(body, used, depth + 1);
+            }
+        }
     }
 
     /// Counts the uses that `user` makes.

@@ -56,6 +56,8 @@ pub(super) struct Combiner<'a> {
     pub block: Block,
     /// The instruction of the block that is being visited, which gives new ones their debug location.
     current: Inst,
+    /// The instruction that the innermost rule is working on.
+    simplified: Inst,
     nesting: u32,
     pub changed: Changed,
     replaced: usize,
@@ -77,6 +79,7 @@ impl Combiner<'_> {
             scratch,
             block,
             current,
+            simplified: current,
             nesting: 0,
             changed: Changed::Nothing,
             replaced: 0,
@@ -266,6 +269,7 @@ impl Combiner<'_> {
 
     /// Simplifies an instruction and looks for an equal one. Returns what stands for it from now on.
     fn visit(&mut self, inst: Inst) -> Value {
+        self.simplified = inst;
         let simpler: Option<Value> = if self.nesting < MAX_NESTING { self.simplify(inst) } else { None };
         let Some(value) = simpler.or_else(|| self.find_equal(inst)).filter(|&value| value != inst.into()) else {
             return inst.into();
@@ -310,9 +314,13 @@ impl Combiner<'_> {
         }
         let inst: Inst = self.body.create_like(self.current, op, ty, flags, operands, &[]);
         self.scratch.uses.add_new(self.body, inst);
+        let (outer, leaving): (Inst, usize) = (self.simplified, self.scratch.uses.leaving.len());
+        self.scratch.uses.note_leaving(self.body, outer, 0);
         self.nesting += 1;
         let value: Value = self.visit(inst);
         self.nesting -= 1;
+        self.scratch.uses.leaving.truncate(leaving);
+        self.simplified = outer;
         if value == inst.into() {
             self.scratch.kept.push(inst);
         }

@@ -29,6 +29,8 @@ const MAX_WRITES: usize = 48;
 const MAX_BLOCKS_FOR_SPECULATION: usize = 12;
 /// In a loop with more blocks, no exit is looked for, and only the header counts as sure to run.
 const MAX_BLOCKS_SEARCHED: usize = 64;
+/// Code is left in loops that are nested more deeply, since it would be moved once for each level.
+const MAX_NESTING: u32 = 32;
 /// How many free instructions in a row move along with a user.
 const MAX_FREE_CHAIN: u32 = 4;
 
@@ -77,7 +79,9 @@ impl Licm {
         let mut moved: usize = 0;
         for current in nest.loops.all() {
             let own: Effects = std::mem::take(&mut effects[current.index()]);
-            if let Some(preheader) = nest.preheader(body, current) {
+            if let Some(preheader) =
+                nest.preheader(body, current).filter(|&block| nest.loops.depth(block) < MAX_NESTING)
+            {
                 let mut hoister =
                     Hoister { licm: self, job, nest, body, current, preheader, effects: &own, hoisted: Vec::new() };
                 moved += hoister.hoist_loop();

@@ -1,5 +1,6 @@
 //! Passes over the natural loops of a function. Each handles all the loops in one run.
 
+mod idiom;
 mod indvars;
 mod licm;
 mod rotate;
@@ -8,6 +9,7 @@ mod unroll;
 
 use std::rc::Rc;
 
+pub(crate) use idiom::LoopIdiom;
 pub(crate) use indvars::IndVars;
 use ir_core::analysis::{Cfg, Dominators, Loop, Loops};
 use ir_core::{Block, Body};

@@ -5,7 +5,7 @@
 //! invariant loads can be hoisted. Linear time.
 
 use ir_core::analysis::Loop;
-use ir_core::{Block, Body, Op};
+use ir_core::{Attachment, AttachmentKind, Block, Body, KnownAttachment, Op};
 use smallvec::SmallVec;
 
 use super::{Nest, only};
@@ -50,6 +50,23 @@ impl LoopRotate {
         let mut sources: SmallVec<[Block; 4]> = outside.map(|&(from, _)| from).collect();
         sources.sort_unstable();
         self.duplicator.duplicate(job.context, body, header, &sources, None);
+
+        // The header's branch now closes the loop, so it takes over the loop's options.
+        let attachments = |block: Block| body.notes(body.terminator(block)).attachments;
+        let options = all
+            .iter()
+            .filter(|&&(from, _)| sources.binary_search(&from).is_err())
+            .find_map(|&(latch, _)| job.context.attachment(attachments(latch), KnownAttachment::Loop));
+        if let Some(node) =
+            options.filter(|_| job.context.attachment(attachments(header), KnownAttachment::Loop).is_none())
+        {
+            let list = [
+                job.context.attachment_list(attachments(header)),
+                &[Attachment { kind: AttachmentKind::Known(KnownAttachment::Loop), node }],
+            ]
+            .concat();
+            body.notes_mut(body.terminator(header)).attachments = job.context.attachments(&list);
+        }
     }
 }
 

@@ -34,7 +34,7 @@ struct Plan {
 
 impl FunctionPass for LoopUnroll {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
-        if job.module.function_attrs(job.function).has(ir_core::AttrKind::OptSize) {
+        if job.attrs.has(ir_core::AttrKind::OptSize) {
             return Changed::Nothing;
         }
         Nest::run(body, job, |nest, body, job| {

@@ -80,7 +80,7 @@ impl Promoter {
         job: &mut Job<'_>,
         mut reshape: impl FnMut(&mut Self, &mut Body, &mut Job<'_>) -> bool,
     ) -> Changed {
-        if !body[body.entry()].insts.iter().any(|&inst| slots::is_candidate(job.context, body, inst)) {
+        if !body[body.entry()].insts.iter().any(|&inst| slots::is_candidate(body, inst)) {
             return Changed::Nothing;
         }
         let mut changed: Changed = super::remove_unreachable_blocks(body, job);

@@ -78,9 +78,8 @@ pub(super) struct Slots {
 }
 
 /// Whether an instruction of the entry block makes a slot.
-pub(super) fn is_candidate(context: &Context, body: &Body, inst: Inst) -> bool {
+pub(super) fn is_candidate(body: &Body, inst: Inst) -> bool {
     matches!(body[inst].op, Op::Alloca(_, allocation) if !allocation.inalloca && !allocation.swifterror)
-        && context.as_unsigned(body.operands(inst)[0]).is_some()
 }
 
 impl Slots {
@@ -93,7 +92,7 @@ impl Slots {
         self.places.clear();
         self.places.resize(body.inst_count(), (0, 0));
         let context: &Context = &module.context;
-        for &inst in body[blocks[0]].insts.iter().filter(|&&inst| is_candidate(context, body, inst)) {
+        for &inst in body[blocks[0]].insts.iter().filter(|&&inst| is_candidate(body, inst)) {
             self.add_slot(context, body, inst);
         }
         for &block in blocks {

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 use super::debug::Declarations;
 use super::partition::{Partitions, Piece, accessed_type, leaves, overlapping};
 use super::slots::{Slot, SlotUse, Slots, UseKind};
+use crate::facts::pointer::argument_alignment;
 use crate::rewrite::{Emitter, Insertions};
 
 /// Splits the slots that have pieces, and returns their number.
@@ -139,15 +140,7 @@ impl Splitter<'_> {
         let split =
             self.slots.place(pointer).and_then(|place| Some(End::Split(self.pieces(place.slot)?, place.offset as u32)));
         split.unwrap_or_else(|| {
-            let attrs = emitter
-                .module
-                .call_attrs(emitter.body, emitter.anchor)
-                .into_iter()
-                .flat_map(|call| call.param_attrs(argument));
-            End::Memory(
-                pointer,
-                attrs.filter_map(|attrs| Align::new(attrs.int(AttrKind::Align)?)).max().unwrap_or(Align::ONE),
-            )
+            End::Memory(pointer, argument_alignment(emitter.module, emitter.body, emitter.anchor, argument))
         })
     }
 }

@@ -13,6 +13,9 @@ use crate::facts::range::range_bits;
 /// How many of the guards that start before a use are tried.
 const MAX_GUARDS_TRIED: usize = 12;
 
+/// A value with more uses is only narrowed by constants, since they are all revisited when the other side changes.
+const MAX_DEPENDENT_USES: u32 = 64;
+
 /// Where a value is used: at a position, or by a phi at the end of the edge from that terminator to a block.
 #[derive(Clone, Copy)]
 pub(super) struct Site {
@@ -128,7 +131,8 @@ impl Guards {
     fn add(&mut self, body: &Body, order: &Order, guard: Guard) {
         let subject: Inst = guard.relation.subject;
         // The one use that is certain is in the condition itself.
-        if order.use_count(subject) > 1 && range_bits(body[subject].ty).is_some() {
+        let most_uses: u32 = if guard.relation.other.is_constant() { u32::MAX } else { MAX_DEPENDENT_USES };
+        if (2..=most_uses).contains(&order.use_count(subject)) && range_bits(body[subject].ty).is_some() {
             self.all.push(guard);
         }
     }

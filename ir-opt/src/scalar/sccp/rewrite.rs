@@ -24,8 +24,6 @@ enum Edit {
     Refine(Inst, Op, Flags),
     /// Only the cases in this range can be taken.
     NarrowSwitch(Inst, IntRange),
-    /// A terminator whose selector was first thought to be undef, and is now a constant.
-    Jump(Inst, Block),
 }
 
 #[derive(Default)]
@@ -134,13 +132,7 @@ fn refinement(solver: &Solver, subject: Subject<'_>, inst: Inst) -> Option<Edit>
     };
     let is_non_negative = |index: usize| range(index).is_some_and(IntRange::is_non_negative);
     let (new_op, new_flags): (Op, Flags) = match op {
-        Op::Switch | Op::IndirectBr => {
-            let selector: Option<Constant> = solver.fact_for(subject, body.operands(inst)[0], 0, inst).as_constant();
-            let jump =
-                selector.and_then(|known| body.target_for(&module.context, inst, known)).map(|to| Edit::Jump(inst, to));
-            return jump
-                .or_else(|| range(0).filter(|range| !range.is_full()).map(|range| Edit::NarrowSwitch(inst, range)));
-        }
+        Op::Switch => return range(0).filter(|range| !range.is_full()).map(|range| Edit::NarrowSwitch(inst, range)),
         Op::SExt | Op::ZExt if is_non_negative(0) => (Op::ZExt, Flags::NNEG),
         Op::SiToFp | Op::UiToFp if is_non_negative(0) => (Op::UiToFp, Flags::NNEG),
         Op::AShr if is_non_negative(0) => (Op::LShr, flags),
@@ -203,10 +195,6 @@ fn apply(edit: Edit, module: &Module, body: &mut Body, forwarding: &mut Forwardi
             return narrow_switch(&module.context, body, switch, range);
         }
         Edit::NarrowSwitch(..) => {}
-        Edit::Jump(terminator, target) => {
-            body.make_jump(&module.context, terminator, target);
-            return Changed::ControlFlow;
-        }
     }
     Changed::Instructions
 }

@@ -216,6 +216,8 @@ impl Solver {
         };
         match (selector, selector.as_constant().and_then(|known| body.target_for(&module.context, terminator, known))) {
             (Fact::Unreached, _) => {}
+            // To branch on these is undefined.
+            (Fact::Constant(selector), _) if module.context.is_undef_or_poison(selector) => {}
             (_, Some(target)) => self.take_edge(body, block, target),
             (Fact::Range(range), _) if body[terminator].op == Op::Switch => {
                 let mut covered: u64 = 0;

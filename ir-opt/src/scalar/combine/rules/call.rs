@@ -6,6 +6,8 @@ use ir_core::{
 };
 
 use super::Combiner;
+use crate::facts::allows_builtins;
+use crate::facts::pointer::argument_alignment;
 
 /// The longest constant string that is measured.
 const MAX_STRING_LENGTH: u64 = 1024;
@@ -43,22 +45,15 @@ impl Combiner<'_> {
 
     /// Makes a copy or fill of one word a store. It keeps its id, under which it is listed as a write.
     fn write_word(&mut self, call: Inst, target: Value, source: Value, ty: Type) -> Option<()> {
-        let attrs = self.module.call_attrs(self.body, call)?;
-        let access = |index: usize| {
-            Access::plain(
-                attrs
-                    .param_attrs(index)
-                    .find_map(|attrs| Align::new(attrs.int(AttrKind::Align)?))
-                    .unwrap_or(Align::ONE),
-            )
-        };
+        let accesses: [Access; 2] =
+            [0, 1].map(|index| Access::plain(argument_alignment(self.module, self.body, call, index)));
         let word: Value = if self.type_of(source).is_ptr() {
-            self.make(Op::Load(access(1)), ty, Flags::NONE, &[source])?
+            self.make(Op::Load(accesses[1]), ty, Flags::NONE, &[source])?
         } else {
             let byte: Value = self.make_cast(Op::ZExt, ty, source)?;
             self.make_with_number(Op::Mul, Flags::NONE, byte, u64::MAX / 0xff)?
         };
-        self.rewrite(call, Op::Store(access(0)), Flags::NONE, &[word, target]);
+        self.rewrite(call, Op::Store(accesses[0]), Flags::NONE, &[word, target]);
         self.body.notes_mut(call).attachments = Attachments::NONE;
         Some(())
     }
@@ -75,11 +70,40 @@ impl Combiner<'_> {
         if wins(x, y) { Some(x) } else { wins(y, x).then_some(y) }
     }
 
-    /// `strlen` of a constant string.
     fn library_call(&mut self, call: Inst, callee: Global) -> Option<Value> {
-        let (Type::I64, &[text, _]) = (self.body[call].ty, self.body.operands(call)) else { return None };
-        let text: Constant =
-            text.as_constant().filter(|_| self.module.name(callee) == b"strlen" && self.is_builtin(call, callee))?;
+        let takes_pointer: bool = self.type_of(self.body.operands(call)[0]) == Type::PTR;
+        match (self.body[call].ty, self.body.operands(call)) {
+            (Type::I64, &[text, _])
+                if takes_pointer && text.is_constant() && self.is_builtin(call, callee, &["strlen"]) =>
+            {
+                self.string_length(text.as_constant()?)
+            }
+            (Type::I32, &[left, right, length, _])
+                if let Some(bytes @ (1 | 2 | 4 | 8)) = self.number(length)
+                    && takes_pointer
+                    && self.type_of(right) == Type::PTR
+                    && self.is_builtin(call, callee, &["memcmp", "bcmp"]) =>
+            {
+                self.compare_words([left, right], Type::int(8 * bytes as u32))
+            }
+            _ => None,
+        }
+    }
+
+    /// `memcmp` of one word: an unsigned comparison with the first byte as the most significant.
+    fn compare_words(&mut self, addresses: [Value; 2], ty: Type) -> Option<Value> {
+        let [left, right] = addresses.map(|address| {
+            let word: Value = self.make(Op::Load(Access::plain(Align::ONE)), ty, Flags::NONE, &[address])?;
+            if ty == Type::I8 || self.context.data_layout().big_endian {
+                Some(word)
+            } else {
+                self.make_intrinsic(Intrinsic::BSwap, &[word])
+            }
+        });
+        self.make_call(Intrinsic::UCmp, Type::I32, &[left?, right?])
+    }
+
+    fn string_length(&self, text: Constant) -> Option<Value> {
         let (base, offset) = fold::split_address(self.context, text);
         let bytes: Constant = fold::constant_initializer(self.module, self.context.as_global(base)?)?;
         for length in 0..MAX_STRING_LENGTH {
@@ -96,11 +120,11 @@ impl Combiner<'_> {
         None
     }
 
-    /// Whether a call of a function with a library function's name may be taken for a call of that.
-    fn is_builtin(&self, call: Inst, callee: Global) -> bool {
-        let is_barred = |attr: &ir_core::Attr| matches!(*attr, ir_core::Attr::String(key, _) if self.context.bytes(key).starts_with(b"no-builtin"));
-        self.module[callee].is_declaration()
+    /// Whether a call may be taken for a call of one of these library functions.
+    fn is_builtin(&self, call: Inst, callee: Global, names: &[&str]) -> bool {
+        names.iter().any(|name| self.module.name(callee) == name.as_bytes())
+            && self.module[callee].is_declaration()
             && self.module.call_attrs(self.body, call).is_some_and(|attrs| !attrs.has(AttrKind::NoBuiltin))
-            && !self.module.function_attrs(self.function).iter().any(is_barred)
+            && allows_builtins(self.module, self.function)
     }
 }

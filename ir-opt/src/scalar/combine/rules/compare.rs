@@ -12,6 +12,14 @@ impl Combiner<'_> {
         if let Some(holds) = self.decide(predicate, left, right) {
             return Some(Constant::bool(holds).into());
         }
+        // bswap x == bswap y => x == y
+        if predicate.is_equality()
+            && let Some((Intrinsic::BSwap, &[x])) = self.intrinsic(left)
+            && (right.is_constant() || matches!(self.intrinsic(right), Some((Intrinsic::BSwap, _))))
+        {
+            let y: Value = self.make_intrinsic(Intrinsic::BSwap, &[right])?;
+            return self.make_comparison(predicate, x, y);
+        }
         match self.number(right) {
             Some(number) => self.compare_with_number(predicate, left, right, number),
             None if self.type_of(left).is_ptr() => self.compare_pointers(predicate, left, right),

@@ -1,10 +1,10 @@
 //! `phi`, `br` and `freeze`.
 
-use ir_core::{Attachment, AttachmentKind, AttrKind, Inst, KnownAttachment, NodeKind, Op, Value};
+use ir_core::{Attachment, AttachmentKind, Inst, KnownAttachment, NodeKind, Value};
 use smallvec::SmallVec;
 
 use super::Combiner;
-use crate::facts::pointer::param_attrs;
+use crate::facts::poison::is_well_defined;
 
 impl Combiner<'_> {
     /// A phi whose live inputs are all one value, or can be taken for one constant, is that value.
@@ -42,10 +42,6 @@ impl Combiner<'_> {
     }
 
     pub(super) fn freeze(&mut self, inst: Inst) -> Option<Value> {
-        let operand: Inst = self.body.operands(inst)[0].as_inst()?;
-        let is_defined: bool = self.body[operand].op == Op::Freeze
-            || param_attrs(self.module, self.function, self.body, operand)
-                .is_some_and(|attrs| attrs.has(AttrKind::NoUndef));
-        is_defined.then_some(operand.into())
+        Some(self.body.operands(inst)[0]).filter(|&operand| is_well_defined(self.subject(), operand))
     }
 }

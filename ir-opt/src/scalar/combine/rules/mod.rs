@@ -202,7 +202,7 @@ impl Combiner<'_> {
     /// Whether an operand goes when its user does. This only decides whether a rule pays, never whether it is right.
     #[inline]
     fn has_one_use(&self, value: Value) -> bool {
-        value.as_inst().is_none_or(|inst| self.scratch.uses.count(inst) <= 1)
+        value.as_inst().is_none_or(|inst| self.scratch.uses.lasting_count(inst) <= 1)
     }
 
     fn known_bits(&self, value: Value) -> KnownBits {
@@ -265,12 +265,15 @@ impl Combiner<'_> {
 
     /// A call of an intrinsic whose result has the type of its first argument.
     fn make_intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Option<Value> {
+        self.make_call(intrinsic, self.type_of(arguments[0]), arguments)
+    }
+
+    fn make_call(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Option<Value> {
         let types: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
-        let (callee, signature) =
-            self.powers.creates.then(|| self.module.declare_intrinsic(intrinsic, types[0], &types))?;
+        let (callee, signature) = self.powers.creates.then(|| self.module.declare_intrinsic(intrinsic, ty, &types))?;
         let operands: SmallVec<[Value; 4]> =
             arguments.iter().copied().chain([self.module.address_of(callee).into()]).collect();
-        self.make(Op::Call(signature, ir_core::TailKind::None), types[0], Flags::NONE, &operands)
+        self.make(Op::Call(signature, ir_core::TailKind::None), ty, Flags::NONE, &operands)
     }
 }
 

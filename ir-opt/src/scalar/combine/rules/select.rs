@@ -1,8 +1,9 @@
 //! `select` on one condition, and the minimum, maximum and absolute value that it often spells.
 
-use ir_core::{Constant, ConstantKind, Flags, Inst, InstData, IntPredicate, Intrinsic, Op, Type, Value, fold};
+use ir_core::{Constant, ConstantKind, Flags, Inst, InstData, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::{Combiner, is_register_width};
+use crate::facts::poison::is_well_defined;
 use crate::facts::range::IntRange;
 
 impl Combiner<'_> {
@@ -18,6 +19,9 @@ impl Combiner<'_> {
         match (inner_arm(first, 1), inner_arm(second, 2)) {
             _ if first == second || condition == Constant::TRUE.into() || self.may_become(second, first) => Some(first),
             _ if condition == Constant::FALSE.into() || self.may_become(first, second) => Some(second),
+            // a ? x : undef => freeze x
+            _ if self.context.is_undef_or_poison(second) => self.make(Op::Freeze, ty, Flags::NONE, &[first]),
+            _ if self.context.is_undef_or_poison(first) => self.make(Op::Freeze, ty, Flags::NONE, &[second]),
             _ if self.type_of(condition) != Type::I1 => None,
             // a ? (a ? x : y) : z => a ? x : z
             (x, z) if (x, z) != (first, second) => self.make(Op::Select, ty, flags, &[condition, x, z]),
@@ -29,7 +33,10 @@ impl Combiner<'_> {
             _ if let (Some(c), Some(d)) = (self.number(first), self.number(second)) => {
                 self.select_numbers(condition, ty, c, d)
             }
-            _ if ty.is_int() => self.select_by_comparison(condition, first, second),
+            // Null is the one pointer that can stand for any that equals it.
+            _ if ty.is_int() || [first, second].contains(&Constant::NULL.into()) => {
+                self.select_by_comparison(condition, first, second)
+            }
             _ => None,
         }
     }
@@ -38,9 +45,7 @@ impl Combiner<'_> {
     pub(super) fn may_become(&self, value: Value, other: Value) -> bool {
         match value.as_constant().map(|constant| self.context.constant_kind(constant)) {
             Some(ConstantKind::Poison) => true,
-            Some(ConstantKind::Undef) => {
-                other.as_constant().is_some_and(|other| fold::is_well_defined(self.context, other))
-            }
+            Some(ConstantKind::Undef) => is_well_defined(self.subject(), other),
             _ => false,
         }
     }
