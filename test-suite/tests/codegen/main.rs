@@ -1,0 +1,20 @@
+//! Seeded programs that are compiled, linked with `cc` and run.
+
+mod abi;
+mod operations;
+mod pressure;
+
+use test_suite::Folder;
+
+/// How many seeds each test tries. Set `IR_TOOLS_SEEDS` for a longer hunt.
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("IR_TOOLS_SEEDS").map_or(default, |count| count.parse().expect("IR_TOOLS_SEEDS is a number"))
+}
+
+/// Compiles `program.ll` at both levels with the allocation checker on, links it with `extra`, and gives the outputs.
+fn run_at_both_levels(folder: &Folder, flags: &str, extra: &str) -> [String; 2] {
+    ["-O0", "-O2"].map(|level| {
+        let compile = format!("ir-asm {level} {flags} -verify-machineinstrs program.ll -o program.o");
+        folder.shell(&format!("{compile} && cc program.o {extra} -o program && ./program")).success()
+    })
+}
