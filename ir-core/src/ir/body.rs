@@ -163,6 +163,11 @@ impl Body {
         self.insts.len()
     }
 
+    /// The number of instructions that the blocks list. Takes time in proportion to the blocks.
+    pub fn live_inst_count(&self) -> usize {
+        self.layout.iter().map(|&block| self[block].insts.len()).sum()
+    }
+
     /// The opcodes that the body may hold. It may hold fewer.
     pub fn opcodes(&self) -> OpcodeSet {
         self.opcodes

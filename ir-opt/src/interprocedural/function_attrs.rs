@@ -59,7 +59,7 @@ pub(crate) fn run(module: &mut Module, job: &mut ModuleJob<'_>) -> Changed {
     let mut behaviors: Vec<Option<Behavior>> = vec![None; module.global_count()];
     functions.iter().for_each(|function| behaviors[function.index()] = Some(Behavior::BEST));
     let weight = |&function: &Global| module.body(function).inst_count();
-    let read = |(): &mut (), function: Global| Summary::new(module, &module.body(function), &behaviors);
+    let read = |(): &mut (), function: Global| Summary::new(module, function, &behaviors);
     let found: Vec<Summary> = parallel::map(functions.iter().copied(), weight, || (), read);
     let mut summaries: Vec<Option<&Summary>> = vec![None; module.global_count()];
     functions.iter().zip(&found).for_each(|(function, summary)| summaries[function.index()] = Some(summary));
@@ -136,9 +136,21 @@ impl Behavior {
 
 impl Summary {
     /// `inferred` has an entry for each function whose behavior is still to be found.
-    fn new(module: &Module, body: &Body, inferred: &[Option<Behavior>]) -> Self {
+    fn new(module: &Module, function: Global, inferred: &[Option<Behavior>]) -> Self {
+        let body: &Body = &module.body(function);
         let mut summary = Self { own: Behavior::BEST, has_return: false, calls: Vec::new(), arguments: Vec::new() };
-        body.insts().for_each(|inst| summary.add(module, body, inst, inferred));
+        summary.has_return = body.layout.iter().any(|&block| body[body.terminator(block)].op == Op::Ret);
+        let params = body.params().take(TRACKED_PARAMS).filter(|&param| body[param].ty.is_ptr());
+        let pointers: u64 = params.fold(0, |bits, param| bits | 1 << param.index());
+        let is_nounwind: bool = module.function_attrs(function).has(AttrKind::NoUnwind);
+        for &block in &body.layout {
+            body[block].insts.iter().for_each(|&inst| summary.add(module, body, inst, inferred));
+            let Behavior { memory, may_unwind, may_not_return, captured } = summary.own;
+            if memory == MemoryEffects::ANY && may_not_return && (may_unwind || is_nounwind) && captured == pointers {
+                summary.own = Behavior::WORST;
+                break;
+            }
+        }
         summary.own.may_not_return = summary.own.may_not_return || has_cycle(body);
         summary
     }
@@ -149,7 +161,6 @@ impl Summary {
         let callee: Option<Global> =
             module.direct_callee(body, inst).filter(|it| is_plain_call && inferred[it.index()].is_some());
         let throws: bool = module.may_unwind(body, inst) && !catches_everything(body, inst);
-        self.has_return |= op == Op::Ret;
         match (callee, module.call_attrs(body, inst)) {
             (Some(callee), _) => self.calls.push((callee, throws)),
             (None, call) => {

@@ -84,6 +84,9 @@ impl Findings {
     fn new(module: &Module, function: Global, job: &ModuleJob<'_>, finder: &mut GlobalFinder) -> Self {
         let (body, may_change): (&Body, bool) = (&module.body(function), job.may_optimize(module, function));
         let mut findings = Self::default();
+        if !mentions_any_of_interest(module, body) {
+            return findings;
+        }
         finder.forget();
         body.insts().for_each(|inst| {
             addresses::for_each_use(module, body, inst, |found: AddressUse| {
@@ -125,6 +128,17 @@ impl Findings {
         self.usages.push((variable, usage));
         self.writes.extend(is_removable_write.then_some((variable, inst)));
     }
+}
+
+/// A quick test that most bodies fail: whether any operand may be a candidate's address or an alias.
+fn mentions_any_of_interest(module: &Module, body: &Body) -> bool {
+    let is_of_interest = |constant: Constant| match module.context.constant_kind(constant) {
+        ConstantKind::Global(global) => {
+            is_candidate(module, global) || matches!(module[global].kind, GlobalKind::Alias(_))
+        }
+        _ => !module.context.constant_operands(constant).is_empty(),
+    };
+    body.insts().any(|inst| body.operands(inst).iter().filter_map(|it| it.as_constant()).any(is_of_interest))
 }
 
 fn is_plain_address(module: &Module, constant: Constant) -> bool {

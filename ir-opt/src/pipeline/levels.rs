@@ -18,9 +18,10 @@ pub(super) fn pipeline(level: &str) -> Option<String> {
         "Oz" => 5,
         _ => return None,
     };
+    let (percent, extra): (i64, &str) = if level == "O3" { (100, "deadargelim,") } else { (30, "") };
     Some(format!(
-        "globaldce,function(lower-expect,{SIMPLIFY}),globalopt,function-attrs,\
-         cgscc(inline<threshold={threshold}>,if-inlined({SIMPLIFY})),elim-avail-extern,globaldce,deadargelim,\
+        "function(lower-expect,{SIMPLIFY}),globalopt,function-attrs,\
+         cgscc(inline<threshold={threshold};percent-outside-loops={percent}>,if-inlined({SIMPLIFY})),elim-avail-extern,globaldce,{extra}\
          function(lower-constant-intrinsics,{FINISH},tailcallelim)"
     ))
 }

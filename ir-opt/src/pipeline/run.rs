@@ -63,9 +63,9 @@ impl Runner<'_> {
     }
 
     fn run_inliner(&mut self, stage: &Stage, policy: Policy) -> Result<(), Failure> {
-        let (inliner, &Options { inline_threshold, ignore_optnone, .. }) = (&stage.steps[0], self.options);
+        let (inliner, options): (&Step, &Options) = (&stage.steps[0], self.options);
         let session: Session =
-            self.as_module_pass(inliner, |module, _| Session::new(module, policy, inline_threshold, ignore_optnone));
+            self.as_module_pass(inliner, |module, job| Session::new(module, policy, job.params, options));
         self.run_on_functions(&stage.steps, Some(&session))?;
         session.schedule.order().iter().for_each(|&function| session.commit_header(self.module, function));
         self.observer.before(self.module, inliner.pass, Unit::Module);

@@ -115,7 +115,7 @@ impl<'a> Worker<'a> {
 
     /// Renumbers a body once half of it is garbage, so that side tables stay in proportion to the code.
     fn collect_garbage(&mut self, body: &mut Body) {
-        let live: usize = body.params().len() + body.layout.iter().map(|&block| body[block].insts.len()).sum::<usize>();
+        let live: usize = body.params().len() + body.live_inst_count();
         if body.inst_count() - live > live.max(MIN_GARBAGE) {
             self.report.during("(compaction)", |_| body.compact());
             self.analyses.invalidate(Changed::ControlFlow);

@@ -3,6 +3,8 @@
 use ir_core::analysis::CallAttrs;
 use ir_core::{AttrKind, AttrSetData, Body, Inst, Intrinsic, Module, Op};
 
+use crate::pass::Params;
+
 pub(super) const INSTRUCTION: i64 = 5;
 /// What a call costs beyond its instructions, in saved and restored registers.
 const CALL_PENALTY: i64 = 25;
@@ -14,6 +16,8 @@ const HINT_THRESHOLD: i64 = 325;
 const COLD_THRESHOLD: i64 = 45;
 const OPTSIZE_THRESHOLD: i64 = 50;
 const MINSIZE_THRESHOLD: i64 = 5;
+/// Copying a function to this many places adds little, since the original usually goes.
+const FEW_CALLS: u32 = 2;
 /// Inlining the only call of an internal function moves its code instead of copying it.
 pub(super) const LAST_CALL_BONUS: i64 = 15_000;
 
@@ -27,24 +31,51 @@ pub(super) enum Heat {
     Normal,
 }
 
-/// The most that a call's replacement may cost. `fixed` is what the user set, and `level` what the pipeline did.
-pub(super) fn threshold(
-    fixed: Option<i64>,
-    level: Option<i64>,
-    caller: &AttrSetData,
-    call: CallAttrs<'_>,
-    heat: Heat,
-) -> i64 {
-    let base: i64 = fixed.or(level).unwrap_or(DEFAULT_THRESHOLD);
-    let hinted: bool = call.has(AttrKind::InlineHint) || call.has(AttrKind::Hot);
-    match heat {
-        Heat::Final => base.min(0),
-        _ if fixed.is_none() && caller.has(AttrKind::MinSize) => base.min(MINSIZE_THRESHOLD),
-        Heat::Cold => base.min(COLD_THRESHOLD),
-        Heat::Normal if call.has(AttrKind::Cold) || caller.has(AttrKind::Cold) => base.min(COLD_THRESHOLD),
-        Heat::Normal if hinted => base.max(HINT_THRESHOLD),
-        Heat::Normal if fixed.is_none() && caller.has(AttrKind::OptSize) => base.min(OPTSIZE_THRESHOLD),
-        Heat::Normal => base,
+/// The most that the replacement of a call may cost.
+#[derive(Clone, Copy)]
+pub(super) struct Thresholds {
+    base: i64,
+    /// Whether the user has set `base`, so that attributes such as `optsize` do not lower it.
+    is_fixed: bool,
+    /// In percent: what is left of a threshold outside loops, if the callee would be copied to many places.
+    share_outside_loops: i64,
+}
+
+impl Thresholds {
+    pub fn new(params: &Params, fixed: Option<i64>) -> Self {
+        let share: Option<i64> = params.number("percent-outside-loops").filter(|_| fixed.is_none());
+        Self {
+            base: fixed
+                .or(params.number("threshold"))
+                .unwrap_or(DEFAULT_THRESHOLD)
+                .clamp(i32::MIN.into(), i32::MAX.into()),
+            is_fixed: fixed.is_some(),
+            share_outside_loops: share.map_or(100, |share| share.clamp(0, 100)),
+        }
+    }
+
+    pub fn of_site(self, caller: &AttrSetData, call: CallAttrs<'_>, heat: Heat) -> i64 {
+        let Self { base, is_fixed, .. } = self;
+        match heat {
+            Heat::Final => base.min(0),
+            _ if !is_fixed && caller.has(AttrKind::MinSize) => base.min(MINSIZE_THRESHOLD),
+            Heat::Cold => base.min(COLD_THRESHOLD),
+            Heat::Normal if call.has(AttrKind::Cold) || caller.has(AttrKind::Cold) => base.min(COLD_THRESHOLD),
+            Heat::Normal if call.has(AttrKind::InlineHint) || call.has(AttrKind::Hot) => base.max(HINT_THRESHOLD),
+            Heat::Normal if !is_fixed && caller.has(AttrKind::OptSize) => base.min(OPTSIZE_THRESHOLD),
+            Heat::Normal => base,
+        }
+    }
+
+    /// What is left of a site's threshold outside loops, for a callee that has this many calls.
+    pub fn outside_loops(self, threshold: i64, calls: u32) -> i64 {
+        let reduced: i64 = (threshold * self.share_outside_loops / 100).max(threshold.min(COLD_THRESHOLD));
+        if calls <= FEW_CALLS { threshold } else { reduced }
+    }
+
+    /// A cost that no call with this many arguments can afford without a bonus.
+    pub fn most_affordable(self, arguments: usize) -> i64 {
+        straight_line_threshold(self.base.max(HINT_THRESHOLD)) + CALL_PENALTY + INSTRUCTION * (1 + arguments as i64)
     }
 }
 

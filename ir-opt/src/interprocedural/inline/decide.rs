@@ -13,7 +13,7 @@ use super::evaluate::Evaluator;
 use super::heat::HeatMap;
 use super::remarks::{explain, quoted_name};
 use super::residue::{Callee, Estimate, Fact, Residue};
-use super::summary::Summary;
+use super::summary::{Details, Summary};
 use super::targets::{self, Targets};
 use super::{Policy, Session, legality, locations};
 use crate::pass::{Changed, Job, RemarkKind};
@@ -79,8 +79,6 @@ pub(super) struct Question<'a> {
     pub body: &'a Body,
     pub site: Site,
     pub callee: Global,
-    /// The threshold that the pipeline gives.
-    level: Option<i64>,
 }
 
 #[derive(Default)]
@@ -162,10 +160,9 @@ impl Decider {
             job.report.remark(RemarkKind::Passed, "Direct", caller, body.notes(call), message);
             return Changed::Instructions;
         }
-        let level: Option<i64> = job.params.number("threshold");
         let gains = |&callee: &Global| {
             !module[callee].is_declaration()
-                && self.judge(Question { session, module, caller, body, site, callee, level }).is_ok()
+                && self.judge(Question { session, module, caller, body, site, callee }).is_ok()
         };
         if targets::can_split(module, body, call) && functions.iter().any(gains) {
             let dispatch: Body =
@@ -187,8 +184,8 @@ impl Decider {
     }
 
     fn decide_direct(&mut self, session: &Session, body: &Body, job: &mut Job<'_>, site: Site, callee: Global) {
-        let (module, caller, level) = (job.module, job.function, job.params.number("threshold"));
-        let question = Question { session, module, caller, body, site, callee, level };
+        let (module, caller): (&Module, Global) = (job.module, job.function);
+        let question = Question { session, module, caller, body, site, callee };
         if self.policy == Policy::Mandatory && !question.marked(AttrKind::AlwaysInline) {
             return;
         }
@@ -233,53 +230,55 @@ impl Decider {
             return Err(Refusal::Never(reason));
         }
         let callee_body = module.body(callee);
-        let summary: &Summary = session.summary(module, callee, &callee_body);
+        let summary: &Summary = session.summary(module, callee, &callee_body, &mut self.residue);
         let arguments: SmallVec<[Fact; 8]> = self.argument_facts(question);
-        if let Some(result) = self.constant_result(question, summary, &arguments).filter(|_| !is_mandatory) {
+        if !is_mandatory && let Some(result) = self.constant_result(question, summary, &arguments) {
             return Ok(Approval::Constant(result));
         }
-
-        let clashes: bool = self.header.personality.zip(inner.personality).is_some_and(|(outer, inner)| outer != inner);
-        match summary.obstacle.or(clashes.then_some("the personalities differ")) {
-            Some(reason) => Err(Refusal::Never(reason)),
-            None if is_mandatory && summary.estimate.calls_itself => Err(Refusal::Never("it is recursive")),
-            None if is_mandatory && self.growth + summary.size > self.growth_limit + MANDATORY_ALLOWANCE => {
-                Err(Refusal::Never("the caller has grown too much"))
+        let approval: Approval = match is_mandatory.then(|| callee_body.live_inst_count()) {
+            Some(size) if self.growth + size > self.growth_limit + MANDATORY_ALLOWANCE => {
+                return Err(Refusal::Never("the caller has grown too much"));
             }
-            None if is_mandatory => Ok(Approval::Mandatory { size: summary.size }),
+            Some(size) => Approval::Mandatory { size },
             None => {
                 let callee = Callee { module, function: Some(callee), body: &callee_body, cfg: &summary.cfg };
-                self.weigh(question, callee, summary, &arguments)
+                self.weigh(question, callee, summary.estimate, &arguments)?
             }
-        }
+        };
+        let details: &Details = summary.details(module, Some(callee), &callee_body);
+        let clashes: bool = self.header.personality.zip(inner.personality).is_some_and(|(outer, inner)| outer != inner);
+        let obstacle = (details.obstacle)
+            .or(clashes.then_some("the personalities differ"))
+            .or((is_mandatory && details.calls_itself).then_some("it is recursive"));
+        obstacle.map_or(Ok(approval), |reason| Err(Refusal::Never(reason)))
     }
 
-    /// The cost model.
+    /// The cost model. `general` is the estimate for unknown arguments.
     fn weigh(
         &mut self,
         question: Question<'_>,
         callee: Callee<'_>,
-        summary: &Summary,
+        general: Estimate,
         arguments: &[Fact],
     ) -> Result<Approval, Refusal> {
-        let Question { session, module, caller, body, site, level, .. } = question;
-        let heat: Heat = self.heat.of(module, body, site.block);
-        let caller_attrs = module.context.attrs(self.header.attrs);
-        let base: i64 = cost::threshold(session.fixed_threshold, level, caller_attrs, question.attrs(), heat);
+        let Question { session, module, caller, body, site, .. } = question;
         let may_nest: bool = session.header(module, question.callee).nesting < MAX_NESTING;
         let bonus: i64 = if may_nest && self.is_last_call(question) { cost::LAST_CALL_BONUS } else { 0 };
         let saved: i64 = cost::of_call(module, body, site.call) + bonus;
-        let threshold_for =
-            |estimate: &Estimate| if estimate.has_branches { base } else { cost::straight_line_threshold(base) };
         // Even free instructions take time to copy, and must not add up without bound.
         let cost_of = |estimate: &Estimate| estimate.cost.max(estimate.size as i64) - saved;
-        let is_cheap = |estimate: &Estimate| cost_of(estimate) < threshold_for(estimate).max(1);
+        let base: i64 = self.threshold(question, cost_of(&general));
+        let threshold_for =
+            |estimate: &Estimate| if estimate.has_branches { base } else { cost::straight_line_threshold(base) };
+        let is_cheap =
+            |estimate: &Estimate| !estimate.is_cut_short && cost_of(estimate) < threshold_for(estimate).max(1);
 
-        let mut estimate: Estimate = summary.estimate;
-        let is_settled: bool = is_cheap(&estimate) && drawback(&estimate, bonus).is_none();
-        if !is_settled && arguments.iter().any(|&fact| fact != Fact::Unknown) {
-            estimate = self.residue.walk(callee, arguments, cost::straight_line_threshold(base).saturating_add(saved));
-        }
+        let is_settled: bool = is_cheap(&general) && drawback(&general, bonus).is_none();
+        let estimate: Estimate = if is_settled || arguments.iter().all(|&fact| fact == Fact::Unknown) {
+            general
+        } else {
+            self.residue.walk(callee, arguments, cost::straight_line_threshold(base) + saved)
+        };
         let (size, cost, threshold) = (estimate.size, cost_of(&estimate), threshold_for(&estimate));
         if let Some(reason) = drawback(&estimate, bonus) {
             Err(Refusal::Never(reason))
@@ -292,6 +291,15 @@ impl Decider {
         } else {
             Ok(Approval::Profitable { size, cost, threshold, needs_bonus: bonus > 0 && cost + bonus >= threshold })
         }
+    }
+
+    /// The threshold of a site. Loops are only looked for if the callee's usual cost makes that matter.
+    fn threshold(&mut self, question: Question<'_>, usual_cost: i64) -> i64 {
+        let Question { session, module, body, site, callee, .. } = question;
+        let heat: Heat = self.heat.of(module, body, site.block);
+        let full: i64 = session.thresholds.of_site(module.context.attrs(self.header.attrs), question.attrs(), heat);
+        let reduced: i64 = session.thresholds.outside_loops(full, session.use_counts[callee.index()].calls);
+        if reduced < full && usual_cost >= reduced && self.heat.is_in_loop(body, site.block) { full } else { reduced }
     }
 
     fn constant_result(&mut self, question: Question<'_>, summary: &Summary, arguments: &[Fact]) -> Option<Constant> {

@@ -1,5 +1,6 @@
-//! Which blocks of a caller seldom run, so that inlining there would only add size.
+//! Which blocks of a caller seldom run, so that inlining there would only add size, and which run often.
 
+use ir_core::analysis::{Cfg, Dominators, Loops};
 use ir_core::{Block, Body, EntityRef, Inst, Module, Op};
 
 use super::cost::Heat;
@@ -12,12 +13,22 @@ const UNLIKELY_ONE_IN: u64 = 100;
 pub(super) struct HeatMap {
     is_warm: Vec<bool>,
     pending: Vec<Block>,
+    loops: Option<Loops>,
 }
 
 impl HeatMap {
     /// Call this when the body has changed.
     pub fn forget(&mut self) {
         self.is_warm.clear();
+        self.loops = None;
+    }
+
+    pub fn is_in_loop(&mut self, body: &Body, block: Block) -> bool {
+        let find = || {
+            let cfg = Cfg::new(body);
+            Loops::new(&cfg, &Dominators::new(&cfg))
+        };
+        body.layout.len() > 1 && self.loops.get_or_insert_with(find).depth(block) > 0
     }
 
     pub fn of(&mut self, module: &Module, body: &Body, block: Block) -> Heat {

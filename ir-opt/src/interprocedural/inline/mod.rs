@@ -35,12 +35,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ir_core::{AttrKind, Body, EntityRef, Global, Module};
 
 use self::attributes::Header;
+use self::cost::Thresholds;
 use self::decide::{Decider, Site};
+use self::residue::Residue;
 pub(crate) use self::schedule::Schedule;
 use self::splice::Splicer;
 use self::summary::Summary;
 use super::{References, UseCounts, globaldce};
-use crate::pass::{Changed, Job, Report};
+use crate::Options;
+use crate::pass::{Changed, Job, Params, Report};
 
 /// How often calls that were copied into a caller are looked at in turn.
 const MAX_ROUNDS: usize = 6;
@@ -59,8 +62,7 @@ pub enum Policy {
 pub(crate) struct Session {
     pub schedule: Schedule,
     policy: Policy,
-    /// The threshold that the user set, which attributes such as `optsize` then do not lower.
-    fixed_threshold: Option<i64>,
+    thresholds: Thresholds,
     ignore_optnone: bool,
     /// The module flag of this name: any function that is not `dso_local` may be replaced at load time.
     semantic_interposition: bool,
@@ -79,14 +81,14 @@ struct FunctionState {
 }
 
 impl Session {
-    pub fn new(module: &Module, policy: Policy, fixed_threshold: Option<i64>, ignore_optnone: bool) -> Self {
+    pub fn new(module: &Module, policy: Policy, params: &Params, options: &Options) -> Self {
         let references = References::new(module);
         let use_counts: Vec<UseCounts> = references.use_counts();
         Self {
             schedule: Schedule::new(module, &references, &use_counts),
             policy,
-            fixed_threshold,
-            ignore_optnone,
+            thresholds: Thresholds::new(params, options.inline_threshold),
+            ignore_optnone: options.ignore_optnone,
             semantic_interposition: module.has_semantic_interposition(),
             use_counts,
             functions: std::iter::repeat_with(FunctionState::default).take(module.global_count()).collect(),
@@ -127,8 +129,12 @@ impl Session {
     }
 
     /// The summary of a finished function, whose body this is.
-    fn summary(&self, module: &Module, function: Global, body: &Body) -> &Summary {
-        self.functions[function.index()].summary.get_or_init(|| Box::new(Summary::new(module, body, Some(function))))
+    fn summary(&self, module: &Module, function: Global, body: &Body, scratch: &mut Residue) -> &Summary {
+        self.functions[function.index()].summary.get_or_init(|| {
+            let bonus: i64 = if self.has_one_use(module, function) { cost::LAST_CALL_BONUS } else { 0 };
+            let limit: i64 = self.thresholds.most_affordable(body.params().len()).saturating_add(bonus);
+            Box::new(Summary::new(module, Some(function), body, scratch, limit))
+        })
     }
 
     /// Whether a function will be deleted once the only call that it had is gone.

@@ -38,6 +38,8 @@ pub(super) struct Estimate {
     /// How many instructions would be copied.
     pub size: usize,
     pub frame_bytes: u64,
+    /// The walk stopped at its limit, so the totals are too low.
+    pub is_cut_short: bool,
     pub has_branches: bool,
     pub has_dynamic_alloca: bool,
     /// It has a `noduplicate` call.
@@ -88,22 +90,29 @@ pub(super) struct Residue {
     /// What all returns so far give, or `Some(None)` if they differ or something has an effect.
     result: Option<Option<Constant>>,
     folds_branches: bool,
+    skips_costs: bool,
+    has_locals: bool,
 }
 
 impl Residue {
-    /// The estimate for a call of which nothing is known.
-    pub fn estimate_in_general(module: &Module, body: &Body, cfg: &Cfg, function: Option<Global>) -> Estimate {
-        Self::default().walk(Callee { module, function, body, cfg }, &[], i64::MAX)
+    /// Walks all that is live, without working out the cost.
+    pub fn prepare_copy(&mut self, callee: Callee<'_>, arguments: &[Fact]) -> Estimate {
+        self.skips_costs = true;
+        let estimate: Estimate = self.walk(callee, arguments, i64::MAX);
+        self.skips_costs = false;
+        estimate
     }
 
-    /// Walks the callee for these arguments. If the cost passes `limit`, the rest of the estimate is incomplete.
+    /// Walks the callee for these arguments, until the cost passes `limit`.
     pub fn walk(&mut self, callee: Callee<'_>, arguments: &[Fact], limit: i64) -> Estimate {
         self.folds_branches = true;
         loop {
             self.reset(callee.body, arguments);
             match self.visit_blocks(callee, limit) {
                 Ok(()) => return Estimate { constant: self.result.flatten(), ..self.estimate },
-                Err(Stop::TooCostly) => return Estimate { cost: self.estimate.cost.max(limit + 1), ..self.estimate },
+                Err(Stop::TooCostly) => {
+                    return Estimate { cost: self.estimate.cost.max(limit + 1), is_cut_short: true, ..self.estimate };
+                }
                 Err(Stop::OutOfOrder) => self.folds_branches = false,
             }
         }
@@ -152,6 +161,7 @@ impl Residue {
         self.live.drain(..).for_each(|block| self.flows[block.index()] = Flow::default());
         self.facts.resize(self.facts.len().max(body.inst_count()), Fact::Unknown);
         self.flows.resize(self.flows.len().max(body.block_count()), Flow::default());
+        self.has_locals = arguments.iter().any(|fact| matches!(fact, Fact::Local(_)));
         self.savings.clear();
         self.savings.resize(arguments.len(), Some(0));
         (self.estimate, self.result) = (Estimate::default(), None);
@@ -208,6 +218,7 @@ impl Residue {
                 Some(bytes) => self.estimate.frame_bytes = self.estimate.frame_bytes.saturating_add(bytes),
                 None => self.estimate.has_dynamic_alloca = true,
             },
+            _ if self.skips_costs => return,
             _ => self.note_effects(callee, inst),
         }
         let price: i64 = cost::of_instruction(module, body, inst);
@@ -232,6 +243,9 @@ impl Residue {
     /// Whether an instruction goes away when the caller's `alloca` that it accesses is promoted. Any other use of such
     /// an `alloca` rules promotion out, so the accesses before it are paid for after all.
     fn accesses_local(&mut self, Callee { module, body, .. }: Callee<'_>, inst: Inst, price: i64) -> bool {
+        if !self.has_locals {
+            return false;
+        }
         let mut is_saved: bool = false;
         for (index, &operand) in body.operands(inst).iter().enumerate() {
             let Fact::Local(argument) = self.fact(operand) else { continue };

@@ -69,9 +69,10 @@ impl Splicer {
         self.replacements.resize_with(self.replacements.len().max(body.inst_count()), || None);
         for planned in plan.drain(..) {
             let call: Inst = planned.call;
-            if let Replacement::Inline(callee) = planned.replacement {
-                let summary: &Summary = session.summary(job.module, callee, &job.module.body(callee));
-                if let Some(pad) = unwind_target(job, body, call).filter(|_| summary.resumes) {
+            if let (Replacement::Inline(callee), Some(pad)) = (&planned.replacement, unwind_target(job, body, call)) {
+                let code = job.module.body(*callee);
+                let summary: &Summary = session.summary(job.module, *callee, &code, &mut self.copier.residue);
+                if summary.details(job.module, Some(*callee), &code).resumes {
                     self.pads.cut(body, pad);
                 }
             }
@@ -122,13 +123,12 @@ impl Splicer {
             Replacement::Constant(constant) => (site.block, Some(constant.into())),
             Replacement::Inline(callee) => {
                 let code = module.body(callee);
-                let template =
-                    Template { function: Some(callee), body: &code, summary: session.summary(module, callee, &code) };
-                self.copy(body, job, site, template, sites)
+                let summary: &Summary = session.summary(module, callee, &code, &mut self.copier.residue);
+                self.copy(body, job, site, Template::new(module, Some(callee), &code, summary), sites)
             }
             Replacement::Dispatch(code) => {
-                let template = Template { function: None, body: &code, summary: &Summary::new(module, &code, None) };
-                self.copy(body, job, site, template, sites)
+                let summary = Summary::new(module, None, &code, &mut self.copier.residue, 0);
+                self.copy(body, job, site, Template::new(module, None, &code, &summary), sites)
             }
         };
         if body[call].ty != Type::VOID {

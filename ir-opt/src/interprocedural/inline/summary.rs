@@ -1,19 +1,25 @@
 //! What callers need to know of a finished function, whatever their arguments.
 
+use std::sync::OnceLock;
+
 use ir_core::analysis::Cfg;
 use ir_core::{Body, Global, Inst, Module, Op, Opcode};
 
 use super::legality;
-use super::residue::{Estimate, Residue};
+use super::residue::{Callee, Estimate, Residue};
 
 pub(super) struct Summary {
     pub cfg: Cfg,
+    /// For arguments of which nothing is known. It is cut short where no call site could afford more.
+    pub estimate: Estimate,
+    details: OnceLock<Details>,
+}
+
+/// What is only needed of a function that is worth copying.
+pub(super) struct Details {
     /// Why no call of it can be inlined.
     pub obstacle: Option<&'static str>,
-    /// For arguments of which nothing is known.
-    pub estimate: Estimate,
-    /// The number of instructions.
-    pub size: usize,
+    pub calls_itself: bool,
     pub resumes: bool,
     /// Each block's place in the layout.
     pub positions: Vec<u32>,
@@ -23,22 +29,29 @@ pub(super) struct Summary {
 
 impl Summary {
     /// The summary of the body of `function`, or of one that the inliner has made up.
-    pub fn new(module: &Module, body: &Body, function: Option<Global>) -> Self {
+    pub fn new(module: &Module, function: Option<Global>, body: &Body, residue: &mut Residue, limit: i64) -> Self {
         let cfg = Cfg::new(body);
-        let ends_in_resume = |&block| body[body.terminator(block)].op == Op::Resume;
-        let mut marked: Vec<Inst> = Vec::new();
-        if body.opcodes().contains(Opcode::Alloca) {
-            marked.extend(body.insts().filter_map(|inst| module.marked_object(body, inst)));
-            marked.sort_unstable();
-        }
-        Self {
-            positions: body.layout_positions(),
-            marked,
-            obstacle: function.and_then(|function| legality::obstacle_in_body(module, function, body)),
-            estimate: Residue::estimate_in_general(module, body, &cfg, function),
-            size: body.layout.iter().map(|&block| body[block].insts.len()).sum(),
-            resumes: body.opcodes().contains(Opcode::Resume) && cfg.reverse_postorder().iter().any(ends_in_resume),
-            cfg,
-        }
+        let estimate: Estimate = residue.walk(Callee { module, function, body, cfg: &cfg }, &[], limit);
+        Self { cfg, estimate, details: OnceLock::new() }
+    }
+
+    pub fn details(&self, module: &Module, function: Option<Global>, body: &Body) -> &Details {
+        self.details.get_or_init(|| {
+            let mut details = Details {
+                obstacle: function.and_then(|function| legality::obstacle_in_body(module, function, body)),
+                calls_itself: false,
+                resumes: body.opcodes().contains(Opcode::Resume)
+                    && body.layout.iter().any(|&block| body[body.terminator(block)].op == Op::Resume),
+                positions: body.layout_positions(),
+                marked: Vec::new(),
+            };
+            let own_address = function.map(|function| module.address_of(function).into());
+            body.insts().filter(|&inst| body[inst].op.signature().is_some()).for_each(|call| {
+                details.calls_itself |= body.callee(call) == own_address;
+                details.marked.extend(module.marked_object(body, call));
+            });
+            details.marked.sort_unstable();
+            details
+        })
     }
 }

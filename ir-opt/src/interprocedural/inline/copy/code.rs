@@ -211,7 +211,7 @@ impl Copy<'_> {
         let block: Block = self.body.create_block();
         self.body[block].insts.reserve(self.from.body[origin].insts.len().min(64));
         self.body[block].name = self.fresh_name(name);
-        self.scratch.new_blocks.push((self.from.summary.positions[origin.index()], block));
+        self.scratch.new_blocks.push((self.from.details.positions[origin.index()], block));
         block
     }
 

@@ -71,7 +71,7 @@ impl Copy<'_> {
             self.scratch.values[alloca.index()] = Some(copy.into());
             self.scratch.allocas.push(copy);
             let is_swifterror: bool = matches!(code[alloca].op, Op::Alloca(_, allocation) if allocation.swifterror);
-            if size > 0 && !is_swifterror && self.from.summary.marked.binary_search(&alloca).is_err() {
+            if size > 0 && !is_swifterror && self.from.details.marked.binary_search(&alloca).is_err() {
                 self.scratch.scoped.push(copy);
             }
         }

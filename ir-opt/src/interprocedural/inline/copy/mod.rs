@@ -6,6 +6,7 @@
 mod code;
 mod frame;
 
+use ir_core::analysis::Cfg;
 use ir_core::{
     Block, Body, Context, DebugRecord, EntityRef, Flags, Global, Inst, Intrinsic, Module, Name, Notes, Op,
     PackedOption, TailKind, Type, Value,
@@ -15,7 +16,7 @@ use smallvec::SmallVec;
 use super::decide::Site;
 use super::locations::{self, Relocator};
 use super::residue::{Callee, Fact, Residue};
-use super::summary::Summary;
+use super::summary::{Details, Summary};
 use super::unwind::Exits;
 
 /// The code to copy. Without a function, it takes all the call's operands as they are.
@@ -23,7 +24,14 @@ use super::unwind::Exits;
 pub(super) struct Template<'a> {
     pub function: Option<Global>,
     pub body: &'a Body,
-    pub summary: &'a Summary,
+    pub cfg: &'a Cfg,
+    pub details: &'a Details,
+}
+
+impl<'a> Template<'a> {
+    pub fn new(module: &Module, function: Option<Global>, body: &'a Body, summary: &'a Summary) -> Self {
+        Self { function, body, cfg: &summary.cfg, details: summary.details(module, function, body) }
+    }
 }
 
 /// Where a copy goes: after a call that is the last in its block, which is the last in the layout.
@@ -72,7 +80,7 @@ pub(super) struct Copier {
     /// The copied calls about which more is known than in the callee.
     pub sites: Vec<Site>,
     pub exits: Exits,
-    residue: Residue,
+    pub residue: Residue,
     relocator: Relocator,
     values: Vec<Option<Value>>,
     blocks: Vec<BlockCopy>,
@@ -128,7 +136,7 @@ impl<'a> Copy<'a> {
     fn run(mut self) -> Copied {
         let arguments: SmallVec<[Fact; 8]> = self.pass_arguments();
         let callee: Callee<'_> = self.callee();
-        let has_dynamic_alloca: bool = self.scratch.residue.walk(callee, &arguments, i64::MAX).has_dynamic_alloca;
+        let has_dynamic_alloca: bool = self.scratch.residue.prepare_copy(callee, &arguments).has_dynamic_alloca;
         let stack: Option<Inst> = has_dynamic_alloca.then(|| self.call(Intrinsic::StackSave, Type::PTR, &[]));
         if let Some(stack) = stack {
             self.body.notes_mut(stack).name = self.fresh_name(&[b"savedstack"]);
@@ -153,12 +161,7 @@ impl<'a> Copy<'a> {
     }
 
     fn callee(&self) -> Callee<'a> {
-        Callee {
-            module: self.to.module,
-            function: self.from.function,
-            body: self.from.body,
-            cfg: &self.from.summary.cfg,
-        }
+        Callee { module: self.to.module, function: self.from.function, body: self.from.body, cfg: self.from.cfg }
     }
 }
 
