@@ -209,16 +209,19 @@ impl Module {
         self.order.iter().copied().filter(|&global| self[global].as_function().is_some_and(|function| function.defined))
     }
 
-    /// Splits `functions` into runs that are each worth one parallel job, and gives each run's size in instructions.
-    pub fn batches<'a>(&self, mut functions: &'a [Global]) -> Vec<(&'a [Global], usize)> {
+    /// Splits globals into runs that are each worth one parallel job, and gives each run's weight. `weigh` counts the
+    /// instructions of a body.
+    pub fn batches<'a>(
+        &self,
+        mut functions: &'a [Global],
+        weigh: impl Fn(&Body) -> usize,
+    ) -> Vec<(&'a [Global], usize)> {
         const BATCH_WEIGHT: usize = 4096;
         let mut batches: Vec<(&[Global], usize)> = Vec::new();
         while !functions.is_empty() {
             let mut weight: usize = 0;
             let last: Option<usize> = functions.iter().position(|&function| {
-                let body = self.body(function);
-                // Garbage is not counted, so that equal modules are split alike.
-                weight += 2 + body.layout.iter().map(|&block| body[block].insts.len()).sum::<usize>();
+                weight += 2 + weigh(&self.body(function));
                 weight >= BATCH_WEIGHT
             });
             let (batch, rest) = functions.split_at(last.map_or(functions.len(), |last| last + 1));

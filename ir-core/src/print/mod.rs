@@ -58,7 +58,7 @@ fn module_with(module: &Module, type_sigil: Option<&'static str>) -> Vec<Vec<u8>
     };
     let variables: Vec<Global> = of_kind(|kind| matches!(kind, GlobalKind::Variable(_)));
     let functions: Vec<Global> = of_kind(|kind| matches!(kind, GlobalKind::Function(_)));
-    let batches: Vec<(&[Global], usize)> = module.batches(&functions);
+    let batches: Vec<(&[Global], usize)> = module.batches(&functions, Body::inst_count);
     let mut slots: Slots = Slots::of_module(module, &batches);
     slots.type_sigil = type_sigil;
 

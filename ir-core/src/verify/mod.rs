@@ -3,13 +3,13 @@
 //! | Where | What is checked |
 //! |---|---|
 //! | `types`, `constants` | What each type and constant may be made of |
-//! | `operation` | Operand and result types of arithmetic, casts, comparisons, `getelementptr`, vectors and aggregates |
+//! | `operation` | Types in arithmetic, casts, comparisons, `getelementptr`, vectors and aggregates |
 //! | `attributes` | Where each attribute may stand, on which types, and with which others |
 //! | `globals` | Linkage, visibility, initializers, comdats, aliases, ifuncs, function headers |
 //! | `body::structure` | Each block and instruction is listed once; terminators; phis come first; the opcode summary |
 //! | `body::flow` | Branches, returns, switches; each phi has its block's predecessors; definitions dominate uses |
 //! | `body::memory` | `alloca`, loads, stores and atomics |
-//! | `body::calls`, `body::intrinsics` | Arguments, bundles, `musttail`, inline assembly, each intrinsic's type and rules |
+//! | `body::calls`, `body::intrinsics` | Arguments, bundles, `musttail`, inline assembly, each intrinsic's rules |
 //! | `body::exceptions` | Pads, and the edges into them |
 //! | `body::attachments`, `body::debug` | What is attached to instructions; debug locations and records |
 //! | `metadata` | Module flags, the nodes that attachments name, and debug info nodes |
@@ -47,7 +47,7 @@ pub fn module(module: &Module) -> Vec<Diagnostic> {
         }
         errors
     };
-    let batches: Vec<(&[Global], usize)> = module.batches(module.globals());
+    let batches: Vec<(&[Global], usize)> = module.batches(module.globals(), Body::inst_count);
     let mut errors: Vec<Diagnostic> =
         parallel::map(batches, |batch| batch.1, || Checker::new(module), check_batch).concat();
     activity::begin("verify", b"");

@@ -3,69 +3,69 @@
 use num_bigint::BigInt;
 
 use crate::verify::checker::{Check, Checker};
-use crate::{AttachmentKind, Constant, Global, GlobalData, GlobalKind, KnownAttachment, Md, NodeKind, Type};
+use crate::{
+    AttachmentKind, Constant, Function, Global, GlobalData, KnownAttachment as Kind, Md, Node, NodeKind, Type,
+};
 
 /// How far a chain of `!tbaa` types is followed before it is taken for a cycle.
 const DEEPEST_ACCESS_TYPE: usize = 1000;
 
 impl Checker<'_> {
+    /// Checks what is attached to a global.
     pub fn global_attachments(&self, global: Global) -> Check {
-        let (context, data): (_, &GlobalData) = (self.context, &self.module[global]);
+        let data: &GlobalData = &self.module[global];
         let mut previous: Option<AttachmentKind> = None;
-        for attachment in context.attachment_list(data.attachments) {
-            let Some(node) = context.as_node(attachment.node) else { fail!("an attachment must be a node") };
+        for attachment in self.context.attachment_list(data.attachments) {
+            let Some(node) = self.context.as_node(attachment.node) else { fail!("an attachment must be a node") };
             let is_repeat: bool = previous.replace(attachment.kind) == Some(attachment.kind);
             let AttachmentKind::Known(kind) = attachment.kind else { continue };
-            match (kind, &data.kind) {
-                (KnownAttachment::Dbg | KnownAttachment::Prof | KnownAttachment::KcfiType, GlobalKind::Function(_))
-                    if is_repeat =>
-                {
-                    fail!("a function can have only one `!{}`", kind.spelling());
+            match (kind, data.as_function()) {
+                (Kind::Dbg | Kind::Prof | Kind::KcfiType, Some(function)) => {
+                    ensure!(!is_repeat, "a function can have only one `!{}`", kind.spelling());
+                    self.function_attachment(function, kind, node)?;
                 }
-                (KnownAttachment::Dbg, GlobalKind::Function(function)) => {
-                    ensure!(node.kind == NodeKind::Subprogram, "a function's `!dbg` must be a `DISubprogram`");
-                    ensure!(
-                        node.distinct == function.defined,
-                        "a function's `DISubprogram` is `distinct` exactly when it has a body"
-                    );
+                (Kind::Dbg, None) => {
+                    let fits: bool = node.kind == NodeKind::GlobalVariableExpression || data.as_variable().is_none();
+                    ensure!(fits, "a variable's `!dbg` must be a `DIGlobalVariableExpression`");
                 }
-                (KnownAttachment::Dbg, GlobalKind::Variable(_)) => {
-                    ensure!(
-                        node.kind == NodeKind::GlobalVariableExpression,
-                        "a variable's `!dbg` must be a `DIGlobalVariableExpression`"
-                    );
-                }
-                (KnownAttachment::Prof, GlobalKind::Function(function)) => {
-                    ensure!(function.defined, "a declaration can't have a `!prof`");
-                    let is_count: bool =
-                        match (node.fields.first().and_then(|&name| context.md_bytes(name)), node.fields.get(1)) {
-                            (Some(b"function_entry_count" | b"synthetic_function_entry_count"), Some(count)) => {
-                                count.as_constant().is_some()
-                            }
-                            (name, origin) => name == Some(b"unknown") && origin.is_some(),
-                        };
-                    ensure!(is_count, "a function's `!prof` must be `!{{!\"function_entry_count\", i64 N}}`");
-                }
-                (KnownAttachment::Associated, _) => {
-                    let other: Option<Constant> = node.fields.first().and_then(|md| md.as_constant());
-                    let is_other = |other: Constant| {
-                        context.constant_type(other).is_ptr() && context.as_global(other) != Some(global)
-                    };
-                    let is_gone: bool = *node.fields == [Md::NULL];
-                    ensure!(
-                        is_gone || (node.fields.len() == 1 && other.is_some_and(is_other)),
-                        "`!associated` must hold one other global"
-                    );
-                }
-                (KnownAttachment::AbsoluteSymbol, _) => {
-                    let ty: Type = Type::int(context.data_layout().pointer_bits(data.address_space));
-                    if *node.fields != [Md::constant(context.int(ty, -1)); 2] {
+                (Kind::Associated, _) => self.associated(global, node)?,
+                (Kind::AbsoluteSymbol, _) => {
+                    let ty: Type = Type::int(self.context.data_layout().pointer_bits(data.address_space));
+                    let is_anywhere: bool = *node.fields == [Md::constant(self.context.int(ty, -1)); 2];
+                    if !is_anywhere {
                         self.range_list(attachment.node, ty)?;
                     }
                 }
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    fn function_attachment(&self, function: &Function, kind: Kind, node: &Node) -> Check {
+        if kind == Kind::Dbg {
+            ensure!(node.kind == NodeKind::Subprogram, "a function's `!dbg` must be a `DISubprogram`");
+            ensure!(node.distinct == function.defined, "a function's `!dbg` is `distinct` exactly when it has a body");
+        } else if kind == Kind::Prof {
+            ensure!(function.defined, "a declaration can't have a `!prof`");
+            let [name, count, ..] = *node.fields else { fail!("a function's `!prof` needs a name and a count") };
+            let is_count: bool = match self.context.md_bytes(name) {
+                Some(b"function_entry_count" | b"synthetic_function_entry_count") => count.as_constant().is_some(),
+                name => name == Some(b"unknown"),
+            };
+            ensure!(is_count, "a function's `!prof` must be `!{{!\"function_entry_count\", i64 N}}`");
+        }
+        Ok(())
+    }
+
+    fn associated(&self, global: Global, node: &Node) -> Check {
+        let context = self.context;
+        let is_other =
+            |other: Constant| context.constant_type(other).is_ptr() && context.as_global(other) != Some(global);
+        // It is null once the other global has been deleted.
+        let fits: bool =
+            matches!(*node.fields, [other] if other.is_null() || other.as_constant().is_some_and(is_other));
+        ensure!(fits, "`!associated` must hold one other global");
         Ok(())
     }
 
@@ -110,7 +110,9 @@ impl Checker<'_> {
                 is_identity(scope, first) && is_title(rest),
                 "an alias scope holds itself or a string, a domain, and perhaps a name"
             );
-            let is_domain: bool = matches!(*context.md_fields(domain), [first, ref rest @ ..] if is_identity(domain, first) && is_title(rest));
+            let domain_fields: Option<(&Md, &[Md])> = context.md_fields(domain).split_first();
+            let is_domain: bool =
+                domain_fields.is_some_and(|(&first, rest)| is_identity(domain, first) && is_title(rest));
             ensure!(is_domain, "an alias domain holds itself or a string, and perhaps a name");
         }
         self.valid.scope_lists.insert(index);

@@ -153,7 +153,8 @@ impl Checker<'_> {
         ensure!(!is_both, "`flags` can't have both `DIFlagLValueReference` and `DIFlagRValueReference`");
         match node.kind {
             Subprogram => self.subprogram(node),
-            DerivedType | CompositeType => self.composed_type(node, tag),
+            DerivedType => self.derived_type(node, tag),
+            CompositeType => self.composite_type(node, tag),
             _ => self.other_node(node),
         }
     }
@@ -219,46 +220,47 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn composed_type(&self, node: &Node, tag: &str) -> Check {
+    fn derived_type(&self, node: &Node, tag: &str) -> Check {
+        let (base, extra): (Md, Md) = (node.get(Field::BaseType), node.get(Field::ExtraData));
+        match tag {
+            "pointer_type" | "reference_type" | "rvalue_reference_type" => return Ok(()),
+            "ptr_to_member_type" => {
+                let is_class: bool = extra.is_null() || TYPES.contains(self.context.node_kind(extra));
+                ensure!(is_class, "the `extraData` of a pointer to member must be a type");
+            }
+            "set_type" => {
+                let is_ordinal: bool = self.context.as_node(base).is_none_or(|base| self.is_ordinal(base));
+                ensure!(is_ordinal, "the `baseType` of a set must be an integer or an enumeration");
+            }
+            _ => {}
+        }
+        ensure!(
+            node.get(Field::DwarfAddressSpace).is_null(),
+            "only a pointer or a reference has a `dwarfAddressSpace`"
+        );
+        Ok(())
+    }
+
+    fn is_ordinal(&self, ty: &Node) -> bool {
+        let encoding: Option<&str> = Vocabulary::Encoding.name(ty.number(self.context, Field::Encoding));
+        let is_integer = |name: &str| ["signed", "_char", "boolean"].iter().any(|ending| name.ends_with(ending));
+        ty.kind == SubrangeType || self.tag(ty) == "enumeration_type" || encoding.is_some_and(is_integer)
+    }
+
+    fn composite_type(&self, node: &Node, tag: &str) -> Check {
         const BLOCK_BYREF: u64 = 1 << 4;
         const VECTOR: u64 = 1 << 11;
-        let context = self.context;
-        let (flags, has) = (node.number(context, Field::Flags), |field: Field| !node.get(field).is_null());
-        if node.kind == DerivedType {
-            let is_pointer: bool = matches!(tag, "pointer_type" | "reference_type" | "rvalue_reference_type");
-            ensure!(
-                is_pointer || !has(Field::DwarfAddressSpace),
-                "only a pointer or a reference has a `dwarfAddressSpace`"
-            );
-            let is_class: bool =
-                !has(Field::ExtraData) || TYPES.contains(context.node_kind(node.get(Field::ExtraData)));
-            ensure!(tag != "ptr_to_member_type" || is_class, "the `extraData` of a pointer to member must be a type");
-            let is_ordinal = |base: &Node| match base.kind {
-                BasicType => {
-                    let encoding: Option<&str> = Vocabulary::Encoding.name(base.number(context, Field::Encoding));
-                    encoding.is_some_and(|name| {
-                        name.ends_with("signed") || name.ends_with("_char") || name.ends_with("boolean")
-                    })
-                }
-                kind => kind == SubrangeType || self.tag(base) == "enumeration_type",
-            };
-            let is_set_of_ordinals = || context.as_node(node.get(Field::BaseType)).is_none_or(is_ordinal);
-            ensure!(
-                tag != "set_type" || is_set_of_ordinals(),
-                "the `baseType` of a set must be an integer or an enumeration"
-            );
-            return Ok(());
-        }
-        ensure!(flags & BLOCK_BYREF == 0, "a `DICompositeType` can't have these `flags`");
-        let is_one_range: bool = matches!(*context.md_fields(node.get(Field::Elements)), [range] if context.node_kind(range) == Some(Subrange));
+        const OF_ARRAYS: [Field; 4] = [Field::DataLocation, Field::Associated, Field::Allocated, Field::Rank];
+        let (context, has) = (self.context, |field: Field| !node.get(field).is_null());
+        let flags: u64 = node.number(context, Field::Flags);
+        ensure!(flags & BLOCK_BYREF == 0, "a `DICompositeType` can't have `DIFlagReservedBit4`");
+        let elements: &[Md] = context.md_fields(node.get(Field::Elements));
+        let is_one_range: bool = matches!(*elements, [range] if context.node_kind(range) == Some(Subrange));
         ensure!(flags & VECTOR == 0 || is_one_range, "the `elements` of a vector must be one `DISubrange`");
         ensure!(tag == "variant_part" || !has(Field::Discriminator), "only a variant part has a `discriminator`");
         if tag == "array_type" {
             ensure!(has(Field::BaseType), "an array type needs a `baseType`");
-        } else if let Some(field) = [Field::DataLocation, Field::Associated, Field::Allocated, Field::Rank]
-            .into_iter()
-            .find(|&field| has(field))
-        {
+        } else if let Some(field) = OF_ARRAYS.into_iter().find(|&field| has(field)) {
             fail!("only an array type has `{}`", field.spelling());
         }
         Ok(())

@@ -6,7 +6,7 @@ mod globals;
 mod nodes;
 mod tables;
 
-use ir_core::{Context, EntityRef, Global, HashMap, Module, Symbol, parallel};
+use ir_core::{Body, Context, EntityRef, Global, HashMap, Module, Symbol, parallel};
 
 use super::envelope;
 use super::wire::Sink;
@@ -16,9 +16,11 @@ use nodes::Nodes;
 /// The bytes of a module, in chunks to be written one after another.
 pub fn write(module: &Module) -> Vec<Vec<u8>> {
     let definitions: Vec<Global> = module.definitions().collect();
+    // Garbage is not counted, so that equal modules are split alike.
+    let listed = |body: &Body| -> usize { body.layout.iter().map(|&block| body[block].insts.len()).sum() };
     let encode = |writer: &mut GroupWriter<'_>, (functions, _): (&[Global], usize)| writer.group(functions);
     let groups: Vec<Group> =
-        parallel::map(module.batches(&definitions), |batch| batch.1, || GroupWriter::new(module), encode);
+        parallel::map(module.batches(&definitions, listed), |batch| batch.1, || GroupWriter::new(module), encode);
 
     let globals: Vec<Global> = module.globals_by_kind().collect();
     let mut writer = Writer::new(module, &globals, &groups);
