@@ -24,7 +24,7 @@ mod codegen;
 mod debug;
 mod emit;
 mod function;
-pub mod inline_asm;
+mod inline_asm;
 mod layout;
 mod legalize;
 mod mir;

@@ -19,6 +19,7 @@ impl Assembler {
         placement: &Placement<'_>,
         function: Global,
     ) -> Result<Unit, Diagnostic> {
+        self.refusal.take().map_or(Ok(()), Err)?;
         self.switch_to_stream(0);
         self.bind(Label::END);
         self.end_frame();

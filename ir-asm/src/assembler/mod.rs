@@ -11,7 +11,7 @@ mod stream;
 use std::ops::Range;
 
 use iced_x86::{ConditionCode, Encoder, Register};
-use ir_core::{Align, Constant, Context, EntityRef, HashMap, Md, Symbol};
+use ir_core::{Align, Constant, Context, Diagnostic, EntityRef, HashMap, Md, Symbol};
 use smallvec::SmallVec;
 
 pub use crate::object::{Label, Reach, Reference, Referent, Unwind};
@@ -66,6 +66,8 @@ pub struct Assembler {
     block_addresses: Vec<(Symbol, Label)>,
     locations: Vec<(Label, Md)>,
     symbols: Vec<(Symbol, SymbolProperty)>,
+    /// Why the unit can't be finished.
+    refusal: Option<Diagnostic>,
 }
 
 /// Code.
@@ -91,6 +93,7 @@ impl Assembler {
             block_addresses: Vec::new(),
             locations: Vec::new(),
             symbols: Vec::new(),
+            refusal: None,
         }
     }
 
@@ -112,6 +115,7 @@ impl Assembler {
         self.block_addresses.clear();
         self.locations.clear();
         self.symbols.clear();
+        self.refusal = None;
     }
 
     /// A label that is not yet bound. If it never is, it means the end of the code.
@@ -281,6 +285,11 @@ impl Assembler {
             std::mem::swap(&mut self.stream, &mut self.parked[current]);
             std::mem::swap(&mut self.stream, &mut self.parked[index]);
         }
+    }
+
+    /// Makes finishing the function fail. The first reason counts.
+    pub fn refuse(&mut self, reason: Diagnostic) {
+        self.refusal.get_or_insert(reason);
     }
 
     /// Says something about the symbol that has this name in the object file.

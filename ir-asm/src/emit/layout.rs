@@ -100,6 +100,7 @@ impl Layout {
             let frequency: f32 = function.blocks[from].frequency;
             match function.terminator(from).kind {
                 Kind::Jump(to) | Kind::Invoke(_, [to, _]) => self.edges.push((frequency * JUMP_WEIGHT, from, to)),
+                Kind::CallBranch(..) => self.edges.push((frequency * JUMP_WEIGHT, from, function.successors(from)[0])),
                 Kind::Branch { likelihood, targets: [first, second], .. } => {
                     let share = |likelihood: u16| frequency * f32::from(likelihood / 2) / f32::from(u16::MAX / 2);
                     // Between equal edges, the one to the earlier block wins.

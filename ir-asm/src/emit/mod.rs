@@ -1,11 +1,12 @@
 //! Hands allocated machine code to the assembler: lays out the frame and the blocks, then walks them in order.
 
 mod frame;
+mod inline_asm;
 mod instruction;
 mod layout;
 
 use iced_x86::{Code, Instruction};
-use ir_core::{Block, EntityRef, Md};
+use ir_core::{Block, Context, EntityRef, Md};
 
 pub(crate) use frame::{Frame, FrameOptions, PAGE};
 pub(crate) use layout::{Layout, Ordering};
@@ -22,6 +23,7 @@ const MAX_RETURN_COPY: usize = 3;
 
 /// One function on its way to the assembler.
 struct Emitter<'a> {
+    context: &'a Context,
     function: &'a Function,
     frame: &'a Frame,
     assembler: &'a mut Assembler,
@@ -32,9 +34,10 @@ struct Emitter<'a> {
 }
 
 /// Emits `function`, whose blocks `layout` has put in order.
-pub(crate) fn emit(function: &Function, frame: &Frame, layout: &Layout, assembler: &mut Assembler) {
+pub(crate) fn emit(context: &Context, function: &Function, frame: &Frame, layout: &Layout, assembler: &mut Assembler) {
     let labels: Vec<Label> = function.blocks.keys().map(|_| assembler.new_label()).collect();
-    let mut emitter = Emitter { function, frame, assembler, labels: &labels, location: Md::NULL, flags_describe: None };
+    let mut emitter =
+        Emitter { context, function, frame, assembler, labels: &labels, location: Md::NULL, flags_describe: None };
     emitter.prologue();
     for (position, &block) in layout.order.iter().enumerate() {
         if layout.is_aligned(block) {
@@ -76,6 +79,11 @@ impl Emitter<'_> {
                 Kind::Branch { condition, likelihood, targets } => self.branch(condition, likelihood, targets, next),
                 Kind::JumpIndirect(_) => self.transfer(Code::Jmp_rm64, inst),
                 Kind::Invoke(call, targets) => self.invoke(call, inst, targets, next),
+                Kind::CallBranch(call, list) => {
+                    let targets: &[Block] = &self.function.target_lists[list];
+                    self.assembly(call, targets);
+                    self.jump(targets[0], next);
+                }
                 Kind::TailCall(call) => {
                     self.leave(next, |emitter| emitter.call(call, inst, Code::Jmp_rel32_64, Code::Jmp_rm64));
                 }
@@ -124,6 +132,7 @@ impl Emitter<'_> {
                 instruction.set_op0_kind(iced_x86::OpKind::NearBranch64);
                 self.assembler.emit_referring(&instruction, reference);
             }
+            Callee::Assembly(_) => self.assembly(call, &[]),
             Callee::Indirect => self.transfer(indirect, inst),
             Callee::ThreadLocal(variable) => self.assembler.tls_address_call(variable),
         }

@@ -3,7 +3,7 @@
 
 use std::sync::LazyLock;
 
-use iced_x86::{Code, Mnemonic};
+use iced_x86::{Code, ConditionCode, Mnemonic};
 use ir_core::HashMap;
 use smallvec::SmallVec;
 
@@ -102,6 +102,11 @@ impl Meaning {
     pub fn mnemonic(&self) -> Mnemonic {
         self.forms[0].mnemonic()
     }
+}
+
+/// The condition that has this name after the `j` of a jump.
+pub fn condition_named(name: &[u8]) -> Option<ConditionCode> {
+    Some(Meaning::of(&format!("j{}", name.escape_ascii()))?.forms[0].condition_code())
 }
 
 /// The readings of a mnemonic in lower case, the likeliest first.

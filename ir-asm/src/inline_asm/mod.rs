@@ -24,6 +24,7 @@ mod words;
 use ir_core::{Align, Context, Diagnostic, InlineAsm, Module};
 
 pub use matcher::is_newer_than_evex_form;
+pub use mnemonic::condition_named;
 pub use template::{Argument, sized_register};
 pub use words::{
     BINDINGS, SECTION_FLAGS, SECTION_TYPES, SYMBOL_TYPES, VISIBILITIES, is_reserved_in_intel_syntax, register_named,
@@ -62,6 +63,9 @@ pub fn assemble_inline(
     arguments: &[Argument],
     unique: u64,
 ) -> Result<(), Diagnostic> {
+    if context.bytes(asm.text).is_empty() {
+        return Ok(());
+    }
     let syntax: Syntax = if asm.intel_dialect { Syntax::Intel } else { Syntax::Att };
     let Expanded { text, addresses } = template::expand(context.bytes(asm.text), syntax, arguments, unique)
         .map_err(|fault| Diagnostic::unsupported(format!("cannot assemble this inline assembly: {fault}")))?;

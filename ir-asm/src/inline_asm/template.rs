@@ -17,8 +17,8 @@ pub enum Argument {
     Number(i64),
     /// An address that is known at link time, as an immediate.
     Address(Referent, i64),
-    /// The memory that a register points to.
-    Memory(Register),
+    /// The memory that is so many bytes past where a register points.
+    Memory(Register, i64),
     /// The memory at an address that can be reached from `rip`.
     NearMemory(Referent, i64),
     /// A place that a `callbr` may jump to.
@@ -107,7 +107,9 @@ impl Expanded {
         let name = |register: Register| format!("{}{register:?}", if is_att { "%" } else { "" }).to_ascii_lowercase();
         let is_size: bool = matches!(modifier, b"" | b"b" | b"h" | b"w" | b"k" | b"q");
         match (argument, modifier) {
-            (Argument::Register(register), b"a") => return self.put_argument(Argument::Memory(register), b"", syntax),
+            (Argument::Register(register), b"a") => {
+                return self.put_argument(Argument::Memory(register, 0), b"", syntax);
+            }
             (Argument::Register(register), b"A") => {
                 self.put(format_args!("{}{}", if is_att { "*" } else { "" }, name(register)))
             }
@@ -134,20 +136,20 @@ impl Expanded {
             (Argument::Target(referent), b"" | b"l" | b"c" | b"P") => self.put_address("", referent, 0, ""),
             (Argument::NearMemory(referent, addend), b"P" | b"p") => self.put_address("", referent, addend, ""),
 
-            (Argument::Memory(_) | Argument::NearMemory(..), _)
-                if is_size || matches!(modifier, b"H" | b"P" | b"a") =>
-            {
-                let step: i64 = if modifier == b"H" { 8 } else { 0 };
-                match argument {
-                    Argument::NearMemory(referent, addend) => {
-                        let (before, after) = if is_att { ("", "(%rip)") } else { ("[rip + ", "]") };
-                        self.put_address(before, referent, addend.wrapping_add(step), after);
-                    }
-                    Argument::Memory(base) if !is_att => self.put(format_args!("[{} + {step}]", name(base))),
-                    Argument::Memory(base) if step == 0 => self.put(format_args!("({})", name(base))),
-                    Argument::Memory(base) => self.put(format_args!("{step}({})", name(base))),
-                    _ => return None,
-                }
+            (Argument::Memory(base, offset), b"H") => {
+                return self.put_argument(Argument::Memory(base, offset + 8), b"", syntax);
+            }
+            (Argument::NearMemory(referent, addend), b"H") => {
+                return self.put_argument(Argument::NearMemory(referent, addend.wrapping_add(8)), b"", syntax);
+            }
+            (Argument::Memory(base, offset), _) if is_size || matches!(modifier, b"P" | b"a") => match offset {
+                _ if !is_att => self.put(format_args!("[{}{offset:+}]", name(base))),
+                0 => self.put(format_args!("({})", name(base))),
+                _ => self.put(format_args!("{offset}({})", name(base))),
+            },
+            (Argument::NearMemory(referent, addend), _) if is_size || modifier == b"a" => {
+                let (before, after) = if is_att { ("", "(%rip)") } else { ("[rip + ", "]") };
+                self.put_address(before, referent, addend, after);
             }
             _ => return None,
         }

@@ -18,6 +18,7 @@ mod build;
 mod call;
 mod convert;
 mod float;
+mod inline_asm;
 mod intrinsic;
 mod memory;
 mod promote;
@@ -35,6 +36,7 @@ pub(crate) use call::runtime_function;
 use crate::codegen::Refusal;
 use crate::target::Features;
 use shape::Shape;
+pub(crate) use shape::is_legal;
 use support::Support;
 
 /// The register-sized pieces of a value, lowest first.
@@ -207,6 +209,7 @@ impl Legalizer<'_> {
     fn expand(&mut self, operation: Operation<'_>) -> Value {
         let Operation { op, ty, operands } = operation;
         match op {
+            Op::Call(..) if self.calls_assembly(operands) => self.expand_assembly(operation, &[]),
             Op::Call(..) => self.expand_call(operation),
             Op::Load(access) => self.expand_load(ty, operands[0], access),
             Op::Store(access) => self.expand_store(operands[0], operands[1], access),
@@ -237,6 +240,7 @@ impl Legalizer<'_> {
             Op::Ret => self.expand_return(operands[0]),
             Op::Resume => self.expand_resume(operands[0]),
             Op::Switch => self.expand_switch(&operands, &targets),
+            Op::CallBr(_) if self.calls_assembly(&operands) => return self.expand_assembly(operation, &targets),
             Op::Invoke(_) => return self.expand_invoke(operation, [targets[0], targets[1]], original),
             op => return self.refuse(operation.ty, format!("the instruction `{}`", op.opcode().spelling())),
         }

@@ -33,7 +33,7 @@ pub(super) enum Shape {
 
 /// Whether a value of this type is held as it is.
 #[inline]
-pub(super) fn is_legal(ty: Type) -> bool {
+pub(crate) fn is_legal(ty: Type) -> bool {
     match ty {
         Type::PTR | Type::I32 | Type::I64 | Type::VOID | Type::I1 | Type::I8 | Type::I16 | Type::METADATA => true,
         _ => match (ty.float_kind(), ty.address_space()) {

@@ -61,6 +61,7 @@ impl Display for MachineInst {
             }
             Kind::JumpIndirect(_) => out.write_str("jump to"),
             Kind::Invoke(_, [normal, unwind]) => write!(out, "invoke to {normal} unwind {unwind}"),
+            Kind::CallBranch(..) => out.write_str("call and branch"),
             Kind::TailCall(_) => out.write_str("tail call"),
             Kind::Return(_) => out.write_str("return"),
             Kind::Unreachable => out.write_str("unreachable"),

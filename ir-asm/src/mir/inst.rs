@@ -87,6 +87,8 @@ pub(crate) enum Kind {
     JumpIndirect(TargetsId),
     /// A call, then the first target; the second receives an exception.
     Invoke(CallId, [Block; 2]),
+    /// Inline assembly, which runs on into the first target or jumps to another.
+    CallBranch(CallId, TargetsId),
     TailCall(CallId),
     /// With the results in these registers.
     Return(RegSet),

@@ -12,12 +12,13 @@ pub(crate) mod x86;
 
 use std::ops::Range;
 
-use ir_core::{Align, Block, Constant, EntityRef, PrimaryMap, Symbol, entity_impl};
+use ir_core::{Align, Block, Constant, EntityRef, InlineAsm, Offset, PrimaryMap, Symbol, entity_impl};
 
 pub(crate) use inst::*;
 pub(crate) use reg::*;
 
 use crate::assembler::{Label, Reference};
+use crate::inline_asm::Argument;
 
 /// A base of addresses whose value is known only when the frame is laid out or the program is linked.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -95,6 +96,32 @@ pub(crate) enum Callee {
     Indirect,
     /// `__tls_get_addr`, for this variable.
     ThreadLocal(ir_core::Global),
+    /// Nothing: this text stands in place of the call.
+    Assembly(AssemblyId),
+}
+
+/// A call of inline assembly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct AssemblyId(u32);
+entity_impl!(AssemblyId, "asm");
+
+/// Inline assembly and what its text calls `$0`, `$1` and so on.
+#[derive(Clone, Debug)]
+pub(crate) struct Assembly {
+    pub asm: InlineAsm,
+    pub operands: Vec<AssemblyOperand>,
+    /// A number that no other call in the module has.
+    pub unique: u64,
+    pub offset: Offset,
+}
+
+/// An operand of inline assembly.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum AssemblyOperand {
+    Known(Argument),
+    InFrame(Address),
+    /// The block that has this index among the targets of a [`Kind::CallBranch`].
+    Target(usize),
 }
 
 /// The details of a call.
@@ -138,6 +165,7 @@ pub(crate) struct Function {
     pub banks: Vec<Bank>,
     pub anchors: PrimaryMap<Anchor, AnchorData>,
     pub calls: PrimaryMap<CallId, CallInfo>,
+    pub assemblies: PrimaryMap<AssemblyId, Assembly>,
     pub target_lists: PrimaryMap<TargetsId, Vec<Block>>,
     /// Labels that jump tables hold, and the blocks that they mean.
     pub table_labels: Vec<(Label, Block)>,
@@ -154,6 +182,7 @@ impl Function {
         self.banks.clear();
         self.anchors.clear();
         self.calls.clear();
+        self.assemblies.clear();
         self.target_lists.clear();
         self.table_labels.clear();
         self.address_labels.clear();
@@ -189,7 +218,7 @@ impl Function {
         match &self.terminator(block).kind {
             Kind::Jump(target) => std::slice::from_ref(target),
             Kind::Branch { targets, .. } | Kind::Invoke(_, targets) => targets,
-            Kind::JumpIndirect(list) => &self.target_lists[*list],
+            Kind::JumpIndirect(list) | Kind::CallBranch(_, list) => &self.target_lists[*list],
             _ => &[],
         }
     }
@@ -232,7 +261,9 @@ impl Function {
     pub fn implicit_registers(&self, inst: &MachineInst) -> (RegSet, RegSet) {
         match inst.kind {
             Kind::Plain(encoding, _) => encoding.special.implicit_registers(),
-            Kind::Call(call) | Kind::Invoke(call, _) => (self.calls[call].reads, self.calls[call].clobbers),
+            Kind::Call(call) | Kind::Invoke(call, _) | Kind::CallBranch(call, _) => {
+                (self.calls[call].reads, self.calls[call].clobbers)
+            }
             Kind::TailCall(call) => (self.calls[call].reads, RegSet::EMPTY),
             Kind::Return(results) => (results, RegSet::EMPTY),
             _ => (RegSet::EMPTY, RegSet::EMPTY),

@@ -403,6 +403,11 @@ impl Condition {
         CONDITIONS[self as usize ^ 1].0
     }
 
+    /// The condition that a jump tests.
+    pub fn of_jump(code: ConditionCode) -> Option<Self> {
+        CONDITIONS.iter().find(|row| row.1 == code).map(|row| row.0)
+    }
+
     pub const fn jump(self) -> ConditionCode {
         CONDITIONS[self as usize].1
     }

@@ -27,6 +27,10 @@ impl<'a> Selector<'a> {
         if let Some(intrinsic) = self.input.module.called_intrinsic(self.body, inst) {
             return self.select_intrinsic(inst, intrinsic);
         }
+        if let Some(asm) = self.called_assembly(inst) {
+            self.select_assembly(inst, asm);
+            return Reg::NONE;
+        }
         if matches!(self.body[inst].op, Op::Call(_, TailKind::MustTail)) {
             return self.refuse("a `musttail` call whose result is returned through memory or in another form");
         }
@@ -132,9 +136,8 @@ impl<'a> Selector<'a> {
         if let Some(bundle) = signature.bundles.first() {
             return Err(format!("the operand bundle \"{}\"", String::from_utf8_lossy(self.context.bytes(bundle.tag))));
         }
-        if let Some(ConstantKind::InlineAsm(_)) = callee.as_constant().map(|callee| self.context.constant_kind(callee))
-        {
-            return Err("inline assembly".into());
+        if self.called_assembly(inst).is_some() {
+            return Err("an `invoke` of inline assembly".into());
         }
         let results: RegSet = abi::registers_of(&self.result_places(self.body[inst].ty));
         let clobbers: RegSet = !abi::preserved(signature.convention)? | results | Reg::RAX.into();
@@ -296,10 +299,9 @@ impl<'a> Selector<'a> {
             !self.context.attrs(own.result_attrs).has(kind)
                 || self.call_attrs(call).result_attrs().any(|attrs| attrs.has(kind))
         };
-        let is_assembly = |callee: Constant| matches!(self.context.constant_kind(callee), ConstantKind::InlineAsm(_));
         self.input.options.level > 0
             && own_attrs.string(self.context, "disable-tail-calls") != Some(b"true")
-            && !self.body.callee(call).and_then(Value::as_constant).is_some_and(is_assembly)
+            && self.called_assembly(call).is_none()
             && [own, other].iter().all(|signature| abi::preserved(signature.convention) == Ok(CALLEE_SAVED))
             && (self.entry.result_pointer.is_none() && self.entry.guard.is_none())
             && (extends_alike(AttrKind::ZeroExt) && extends_alike(AttrKind::SignExt))

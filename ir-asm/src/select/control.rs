@@ -35,6 +35,7 @@ impl Selector<'_> {
             (Op::Switch, _) => self.select_switch(inst),
             (Op::IndirectBr, _) => self.select_indirect_branch(operands[0], targets),
             (Op::Invoke(_), _) => self.select_invoke(inst),
+            (Op::CallBr(_), _) => self.select_call_branch(inst),
             (Op::Unreachable, _) => self.push_bare(Kind::Unreachable),
             (op, _) => _ = self.refuse(format!("the instruction `{}`", op.opcode().spelling())),
         }

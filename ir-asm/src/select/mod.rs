@@ -19,6 +19,7 @@ mod divide;
 mod edge;
 mod entry;
 mod float;
+mod inline_asm;
 mod integer;
 mod intrinsic;
 mod memory;

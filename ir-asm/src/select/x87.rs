@@ -138,7 +138,7 @@ impl Selector<'_> {
         self.effect(Encoding::of(code).special(operands), Reg::NONE, Rm::None, 0);
     }
 
-    fn x87_memory(&mut self, code: Code, address: Address) {
+    pub(super) fn x87_memory(&mut self, code: Code, address: Address) {
         self.effect(Encoding::of(code), Reg::NONE, address, 0);
     }
 }
