@@ -11,24 +11,27 @@
 //! No slot is aligned to more than 16 bytes, so the stack is never realigned: selection rounds such addresses itself.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
+use std::ops::Range;
 
 use iced_x86::{Code, ConditionCode, Register};
 use ir_core::layout::align_up;
-use ir_core::{Block, EntityRef};
+use ir_core::{Align, Block, EntityRef};
 
 use super::Emitter;
 use super::instruction::register;
 use crate::abi::STACK_ALIGN;
 use crate::assembler::{Label, Unwind};
 use crate::mir::x86::{self, Encoding};
-use crate::mir::{Address, Anchor, AnchorData, Function, Reg, RegSet, Rm, Size, Slot, SlotPurpose};
+use crate::mir::{Address, Anchor, AnchorData, Function, Reg, RegSet, Rm, Size, SlotPurpose};
 
 /// The bytes below `rsp` that signal handlers leave alone.
 const RED_ZONE: u64 = 128;
 pub(crate) const PAGE: i32 = 4096;
 /// Leaves room in a 32-bit displacement for an offset into a slot.
 const MAX_SIZE: u64 = 1 << 30;
+/// Above the rank of any spill slot.
+const LOCALS_RANK: u32 = 8;
 
 /// What the function's attributes ask of its frame.
 #[derive(Clone, Copy, Default)]
@@ -49,10 +52,28 @@ pub(crate) struct Frame {
     size: u32,
     /// For each anchor in the frame, its distance from `rbp` if that is the frame pointer, or else from `rsp`.
     offsets: Vec<i32>,
-    /// The slots that have memory of their own, each with its position; see [`Self::place_slots`].
-    placed: Vec<(Anchor, u64)>,
-    /// The spill slots that use another's memory.
-    sharing: Vec<(Anchor, Anchor)>,
+    slots: Vec<Tenant>,
+    areas: Vec<Area>,
+}
+
+/// A slot, and the area that it uses from `start` to `end`. Only slots of one rank share an area.
+struct Tenant {
+    rank: u32,
+    start: u32,
+    end: u32,
+    anchor: Anchor,
+    size: u64,
+    align: Align,
+    area: usize,
+}
+
+/// The memory of one or more slots.
+#[derive(Default)]
+struct Area {
+    size: u64,
+    align: Align,
+    /// Counts up from the bottom of the frame, or with a frame pointer, down from the canonical frame address.
+    position: u64,
 }
 
 impl Frame {
@@ -62,13 +83,13 @@ impl Frame {
         let frame_pointer: Reg = if needs.frame_pointer { Reg::RBP } else { Reg::NONE };
         self.saved = written & needs.preserved & !(RegSet::from(Reg::RSP) | frame_pointer.into());
         (self.has_frame_pointer, self.probes) = (needs.frame_pointer, options.probes);
-        self.share_spill_slots(function);
+        self.share_slots(function);
 
         let outgoing: u64 = align_up(needs.outgoing, STACK_ALIGN);
         let pushed: u64 = self.pushed().into();
-        let slots_end: u64 = self.place_slots(function, if needs.frame_pointer { pushed } else { outgoing });
+        let slots_end: u64 = self.place_areas(if needs.frame_pointer { pushed } else { outgoing });
         let mut whole: u64 = slots_end.saturating_add(if needs.frame_pointer { outgoing } else { pushed });
-        if needs.makes_calls || needs.dynamic || !self.placed.is_empty() {
+        if needs.makes_calls || needs.dynamic || !self.areas.is_empty() {
             whole = align_up(whole, STACK_ALIGN);
         }
         if whole > MAX_SIZE {
@@ -86,8 +107,9 @@ impl Frame {
         self.offsets.resize(function.anchors.len(), 0);
         self.offsets[Anchor::INCOMING.index()] = base;
         self.offsets[Anchor::ABOVE_OUTGOING.index()] = outgoing as i32;
-        self.placed.iter().for_each(|&(slot, position)| self.offsets[slot.index()] = base - depth(position));
-        self.sharing.iter().for_each(|&(slot, owner)| self.offsets[slot.index()] = self.offsets[owner.index()]);
+        for slot in &self.slots {
+            self.offsets[slot.anchor.index()] = base - depth(self.areas[slot.area].position);
+        }
         Ok(())
     }
 
@@ -96,58 +118,44 @@ impl Frame {
         8 * (1 + u32::from(self.has_frame_pointer) + self.saved.len())
     }
 
-    /// Lists the slots that need memory, and gives each other spill slot the memory of one whose time is over.
-    fn share_spill_slots(&mut self, function: &Function) {
-        self.placed.clear();
-        self.sharing.clear();
-        let mut spills: Vec<(u64, u32, u32, Anchor)> = Vec::new();
+    /// Gives each slot the memory of a similar one whose time is over, or else an area of its own.
+    fn share_slots(&mut self, function: &Function) {
+        self.areas.clear();
+        self.slots.clear();
         for (anchor, data) in &function.anchors {
-            match data {
-                AnchorData::Slot(Slot { size, purpose: SlotPurpose::Spill(time), .. }) => {
-                    spills.push((*size, time.start, time.end, anchor));
-                }
-                AnchorData::Slot(_) => self.placed.push((anchor, 0)),
-                _ => {}
-            }
+            let AnchorData::Slot(slot) = data else { continue };
+            let size_class: u32 = slot.size.max(2).ilog2() + u32::from(!slot.size.is_power_of_two());
+            // Small slots come first, except that the guard must lie between the locals and the return address.
+            let (rank, time) = match slot.purpose.clone() {
+                SlotPurpose::Guard => (if self.has_frame_pointer { 0 } else { u32::MAX }, SlotPurpose::ALWAYS),
+                SlotPurpose::Spill(time) => (size_class, time),
+                SlotPurpose::Local(time) => (LOCALS_RANK + size_class, time),
+            };
+            let Range { start, end } = if function.frame.returns_twice { SlotPurpose::ALWAYS } else { time };
+            self.slots.push(Tenant { rank, start, end, anchor, size: slot.size, align: slot.align, area: 0 });
         }
-        spills.sort_unstable_by_key(|&(size, start, _, anchor)| (size, start, anchor.index()));
-        for same_size in spills.chunk_by(|first, second| first.0 == second.0) {
-            let mut busy_until: BinaryHeap<Reverse<(u32, usize)>> = BinaryHeap::new();
-            for &(_, start, end, anchor) in same_size {
-                let mut owner: Anchor = anchor;
-                if let Some(&Reverse((_, earlier))) = busy_until.peek().filter(|earliest| earliest.0.0 <= start) {
-                    busy_until.pop();
-                    owner = Anchor::new(earlier);
-                    self.sharing.push((anchor, owner));
-                } else {
-                    self.placed.push((anchor, 0));
-                }
-                busy_until.push(Reverse((end, owner.index())));
+        self.slots.sort_by_key(|slot| (slot.rank, slot.start));
+        let mut busy_until: BinaryHeap<Reverse<(u32, usize)>> = BinaryHeap::new();
+        for similar in self.slots.chunk_by_mut(|first, second| first.rank == second.rank) {
+            busy_until.clear();
+            for slot in similar {
+                let vacated = busy_until.peek_mut().filter(|earliest| earliest.0.0 <= slot.start).map(PeekMut::pop);
+                slot.area = vacated.map_or(self.areas.len(), |Reverse((_, area))| area);
+                self.areas.extend(vacated.is_none().then(Area::default));
+                let area: &mut Area = &mut self.areas[slot.area];
+                (area.size, area.align) = (area.size.max(slot.size), area.align.max(slot.align));
+                busy_until.extend((slot.end != u32::MAX).then_some(Reverse((slot.end, slot.area))));
             }
         }
     }
 
-    /// Positions the slots from `start` on, and returns where they end. Positions count up from the bottom of the
-    /// frame, or with a frame pointer, down from the canonical frame address.
-    fn place_slots(&mut self, function: &Function, start: u64) -> u64 {
-        let slot = |anchor: Anchor| match &function.anchors[anchor] {
-            AnchorData::Slot(slot) => slot,
-            _ => unreachable!("only slots are placed"),
-        };
+    /// Positions the areas from `start` on, and returns where they end.
+    fn place_areas(&mut self, start: u64) -> u64 {
         let grows_down: bool = self.has_frame_pointer;
-        self.placed.sort_by_key(|&(anchor, _)| match slot(anchor).purpose {
-            SlotPurpose::Guard if grows_down => 0,
-            SlotPurpose::Guard => u64::MAX,
-            SlotPurpose::Spill(_) => 1,
-            SlotPurpose::Local => slot(anchor).size.clamp(2, MAX_SIZE),
-        });
-        let mut end: u64 = start;
-        for (anchor, position) in &mut self.placed {
-            let Slot { size, align, .. } = *slot(*anchor);
-            *position = align_up(if grows_down { end.saturating_add(size) } else { end }, align);
-            end = if grows_down { *position } else { position.saturating_add(size) };
-        }
-        end
+        self.areas.iter_mut().fold(start, |end, area| {
+            area.position = align_up(if grows_down { end.saturating_add(area.size) } else { end }, area.align);
+            if grows_down { area.position } else { area.position.saturating_add(area.size) }
+        })
     }
 
     /// Where an anchor in the frame is.

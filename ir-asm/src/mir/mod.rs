@@ -60,9 +60,16 @@ pub(crate) struct Slot {
 pub(crate) enum SlotPurpose {
     /// A register's value, during these program points. Spills whose times don't overlap share their memory.
     Spill(Range<u32>),
-    Local,
+    /// An `alloca` or a temporary, during these epochs of selection. These share their memory among themselves.
+    Local(Range<u32>),
+
     /// The stack protector's copy of the guard, above every local.
     Guard,
+}
+
+impl SlotPurpose {
+    /// The time of a slot that is never free for another use.
+    pub const ALWAYS: Range<u32> = 0..u32::MAX;
 }
 
 /// A block's place in the instruction list, and how often it runs for each call of the function.

@@ -380,6 +380,6 @@ impl Split<'_> {
 /// A new slot for a register of `bank`, in use during `lifetime` or else throughout.
 pub(super) fn spill_slot(function: &mut Function, bank: Bank, lifetime: Option<Span>) -> Reg {
     let size: u64 = if bank == Bank::Int { 8 } else { 16 };
-    let lifetime = lifetime.filter(|_| !function.frame.returns_twice).map_or(0..u32::MAX, |span| span.start..span.end);
+    let lifetime = lifetime.map_or(SlotPurpose::ALWAYS, |span| span.start..span.end);
     Reg::in_slot(function.new_slot(size, Align::at_least(size), SlotPurpose::Spill(lifetime)))
 }

@@ -1,6 +1,8 @@
 //! A function's own side of the calling convention: its parameters, its returns and its stack protector.
 
-use ir_core::{AttrKind, AttrSetData, Block, HashMap, Inst, Op, SignatureData, Type, TypeKind, Value};
+use std::ops::Range;
+
+use ir_core::{AttrKind, AttrSetData, Block, HashMap, Inst, Op, Opcode, SignatureData, Type, TypeKind, Value};
 use smallvec::SmallVec;
 
 use super::Selector;
@@ -16,6 +18,7 @@ const GUARD: Address = Address::anchored(Anchor::THREAD).plus(0x28);
 const DEFAULT_PROTECTED_BYTES: u64 = 8;
 
 /// What selection keeps about the function as a whole.
+#[derive(Default)]
 pub(super) struct Entry {
     places: SmallVec<[Place; 8]>,
     /// What the named parameters have taken.
@@ -28,22 +31,9 @@ pub(super) struct Entry {
     /// The stack protector's copy of the guard.
     pub guard: Option<Address>,
     pub dispatch: Option<Dispatch>,
-    pub newest_x87_slot: Anchor,
-}
-
-impl Default for Entry {
-    fn default() -> Self {
-        Self {
-            places: SmallVec::new(),
-            arguments: Arguments::default(),
-            copied_params: HashMap::default(),
-            result_pointer: None,
-            save_area: None,
-            guard: None,
-            dispatch: None,
-            newest_x87_slot: Anchor::NONE,
-        }
-    }
+    pub newest_x87_slot: Option<Anchor>,
+    /// The epochs during which each `alloca` is in use, where that is known.
+    pub lifetimes: HashMap<Inst, Range<u32>>,
 }
 
 impl<'a> Selector<'a> {
@@ -80,6 +70,9 @@ impl<'a> Selector<'a> {
         let results: RegSet = abi::registers_of(&self.result_places(self.context.function_parts(signature.ty).result));
         let pointer: RegSet = self.entry.result_pointer.map_or(RegSet::EMPTY, |_| Reg::RAX.into());
         self.out.frame.preserved = abi::preserved(signature.convention)? & !(results | pointer);
+        if self.input.options.level > 0 && self.body.opcodes().contains(Opcode::Alloca) {
+            self.entry.lifetimes = self.find_lifetimes();
+        }
         if self.needs_stack_protector() {
             self.entry.guard = Some(Address::anchored(self.out.new_slot(8, WORD_ALIGN, SlotPurpose::Guard)));
         }

@@ -22,6 +22,7 @@ mod float;
 mod inline_asm;
 mod integer;
 mod intrinsic;
+mod lifetime;
 mod memory;
 mod operand;
 mod stack;

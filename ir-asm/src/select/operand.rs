@@ -1,11 +1,11 @@
 //! IR values as operands: in a register, in memory or as an immediate, extended if need be.
 
-use ir_core::{ConstantKind, EntityRef, Inst, Op, Type, Value, ValueKind};
+use ir_core::{Align, ConstantKind, EntityRef, Inst, Op, Type, Value, ValueKind};
 
 use super::build::size_of;
 use super::{Selector, ValueState};
 use crate::abi::bank_of;
-use crate::mir::{Address, Bank, Reg, Rm, Size, x86};
+use crate::mir::{Address, Bank, Reg, Rm, Size, SlotPurpose, x86};
 
 /// How many casts in a row are seen through, so that a long chain costs no more than its length.
 const MAX_ALIASES: usize = 4;
@@ -240,8 +240,8 @@ impl Selector<'_> {
     pub(super) fn scratch_slot(&mut self, size: u64) -> Address {
         Address::anchored(self.out.new_slot(
             size,
-            ir_core::Align::at_least(size.min(16)),
-            crate::mir::SlotPurpose::Local,
+            Align::at_least(size.min(16)),
+            SlotPurpose::Local(SlotPurpose::ALWAYS),
         ))
     }
 }

@@ -45,11 +45,16 @@ impl Selector<'_> {
         }
         let slot: Anchor = self.state(inst).home.slot().or_else(|| {
             let (size, align) = self.static_extent(inst).filter(|&(_, align)| align <= STACK_ALIGN)?;
-            let slot: Anchor = self.out.new_slot(size, align, SlotPurpose::Local);
+            let slot: Anchor = self.alloca_slot(inst, size, align);
             self.scratch.values[inst.index()].home = Reg::in_slot(slot);
             Some(slot)
         })?;
         Some(Address::anchored(slot))
+    }
+
+    fn alloca_slot(&mut self, alloca: Inst, size: u64, align: Align) -> Anchor {
+        let lifetime = self.entry.lifetimes.get(&alloca).cloned().unwrap_or(SlotPurpose::ALWAYS);
+        self.out.new_slot(size, align, SlotPurpose::Local(lifetime))
     }
 
     /// An `alloca` whose address must be computed: one that is aligned more than the stack is, or one that is dynamic.
@@ -63,7 +68,7 @@ impl Selector<'_> {
         let slack: i32 = align - STACK_ALIGN.bytes() as i32;
         let start: Address = match self.static_extent(inst) {
             Some((size, _)) => {
-                Address::anchored(self.out.new_slot(size.saturating_add(slack as u64), STACK_ALIGN, SlotPurpose::Local))
+                Address::anchored(self.alloca_slot(inst, size.saturating_add(slack as u64), STACK_ALIGN))
             }
             None => {
                 let count: Reg = self.extended(self.body.operands(inst)[0], Extension::Zero, Size::B64);

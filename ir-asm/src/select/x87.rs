@@ -88,7 +88,7 @@ impl Selector<'_> {
 
     pub(super) fn copy_x87(&mut self, dst: Reg, src: Reg) {
         // A slot that has just been filled for this alone need not be.
-        let is_newest: bool = src.slot().is_some_and(|slot| slot == self.entry.newest_x87_slot);
+        let is_newest: bool = src.slot() == self.entry.newest_x87_slot;
         match self.out.insts[self.sequence_start..].last_mut() {
             Some(last) if is_newest && last.rm == slot_address(src).into() => last.rm = slot_address(dst).into(),
             _ => {
@@ -121,7 +121,7 @@ impl Selector<'_> {
     /// Pops into a new slot.
     pub(super) fn pop_x87(&mut self) -> Reg {
         let slot: Address = self.scratch_slot(16);
-        self.entry.newest_x87_slot = slot.anchor;
+        self.entry.newest_x87_slot = Some(slot.anchor);
         self.pop_x87_to(slot);
         Reg::in_slot(slot.anchor)
     }
