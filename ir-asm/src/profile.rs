@@ -17,6 +17,8 @@ const MAX_TRIP_COUNT: f32 = 32.0;
 const MAX_LOOP_DEPTH: u32 = 10;
 /// A cycle with several entries has no trip count, so frequency is passed round it this many times.
 const IRREDUCIBLE_SWEEPS: usize = 12;
+/// In a loop of more blocks, a constant is seldom used often enough to be worth a register.
+const MAX_BLOCKS_FOR_CONSTANTS: usize = 24;
 const MIN_FREQUENCY: f32 = 1e-7;
 
 #[derive(Clone, Copy, Default)]
@@ -174,8 +176,9 @@ impl Profile {
     fn find_constant_homes(&mut self, order: &[Block], dominators: &Dominators, loops: &Loops) {
         self.constant_homes.resize(self.blocks.len(), None);
         for &block in order {
-            let home: Option<Block> =
-                loops.innermost(block).and_then(|innermost| dominators.parent(loops.header(innermost)));
+            let small: Option<Loop> =
+                loops.innermost(block).filter(|&inner| loops.blocks(inner).len() <= MAX_BLOCKS_FOR_CONSTANTS);
+            let home: Option<Block> = small.and_then(|innermost| dominators.parent(loops.header(innermost)));
             self.constant_homes[block.index()] =
                 home.filter(|&home| self.frequency(block) > 2.0 * self.frequency(home));
         }

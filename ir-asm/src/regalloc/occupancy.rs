@@ -4,6 +4,7 @@ use super::Span;
 
 /// How many points one word of the summary covers.
 const CHUNK: usize = 64;
+const WINDOW: usize = 16;
 
 /// Who holds a register at a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,7 @@ impl Occupancy {
     /// Starts afresh with `points` points, all free but for the registers outside `allocatable`.
     pub fn reset(&mut self, points: usize, allocatable: u16) {
         self.taken.clear();
-        self.taken.resize(points.next_multiple_of(CHUNK), 0);
+        self.taken.resize((points + WINDOW).next_multiple_of(CHUNK), 0);
         self.reserved = !allocatable;
         self.unrecorded.clear();
         self.holders.clear();
@@ -54,6 +55,12 @@ impl Occupancy {
     pub fn free(&self, span: Span, wanted: u16) -> u16 {
         let (start, end) = (span.start as usize, span.end as usize);
         let wanted: u16 = wanted & !self.reserved;
+        if let Some(window) = self.taken[start..].first_chunk::<WINDOW>().filter(|_| end <= start + WINDOW) {
+            // Most spans are short, and a window of fixed length takes no loop.
+            let length = end.saturating_sub(start) as u16;
+            return wanted
+                & !(0..).zip(window).fold(0, |union, (index, &taken)| union | if index < length { taken } else { 0 });
+        }
         if end <= start + 2 * CHUNK {
             return wanted & !union(self.taken.get(start..end).unwrap_or_default());
         }

@@ -14,8 +14,6 @@ use crate::mir::Function;
 /// A number for each register of a bank.
 type Lanes = [f32; 16];
 
-/// The first sweep ignores back edges, and the second is close enough for the loops that they close.
-const SWEEPS: usize = 2;
 /// How much a register must gain over memory, so that ties go to memory and leave it free.
 const MARGIN: f32 = 0.02;
 /// A register that gains at least this share of the best one's gain is as good.
@@ -44,7 +42,7 @@ pub(super) struct LiveBlock {
 }
 
 impl LiveBlock {
-    fn has_sites(&self) -> bool {
+    pub fn has_sites(&self) -> bool {
         self.sites.0 < self.sites.1
     }
 }
@@ -56,6 +54,8 @@ struct Node {
     /// For the blocks that have this node on each side, their summed frequency, and that times their chance.
     flow: [f32; 2],
     chance: [Lanes; 2],
+    /// For each side, whether some block has used the chance.
+    was_read: [bool; 2],
     /// The registers that it may be in; none means memory.
     registers: u16,
     /// The node whose register it shares, or itself.
@@ -101,6 +101,7 @@ impl Regions {
     }
 
     /// The register that the value is in on one side of the live block at `index`.
+    #[inline]
     pub fn register_at(&mut self, index: usize, side: Side) -> Option<u32> {
         let node: u32 = Some(self.block_nodes[index][side as usize]).filter(|&node| node != END)?;
         let leader: u32 = self.leader(node);
@@ -117,6 +118,10 @@ impl Regions {
                 self.bundles[exit.max(entry) as usize] = exit.min(entry);
             }
         }
+        // A parent comes before its children, so one pass points each side at its root.
+        for side in 0..self.bundles.len() {
+            self.bundles[side] = self.bundles[self.bundles[side] as usize];
+        }
     }
 
     fn bundle(&mut self, block: Block, side: Side) -> u32 {
@@ -132,8 +137,8 @@ impl Regions {
         self.nodes.clear();
         self.block_nodes.clear();
         for block in blocks {
-            let node = |side: Side| if block.live[side as usize] { self.node(block.block, side) } else { END };
-            let nodes: [u32; 2] = [Side::Entry, Side::Exit].map(node);
+            let mut node = |side: Side| if block.live[side as usize] { self.node(block.block, side) } else { END };
+            let nodes: [u32; 2] = [node(Side::Entry), node(Side::Exit)];
             if let Some(exit) = self.nodes.get_mut(nodes[Side::Exit as usize] as usize) {
                 exit.registers &= block.loadable;
             }
@@ -141,12 +146,20 @@ impl Regions {
         }
     }
 
+    #[inline]
     fn node(&mut self, block: Block, side: Side) -> u32 {
-        let bundle: u32 = self.bundle(block, side);
+        let bundle: u32 = self.bundles[2 * block.index() + side as usize];
         if self.node_of_bundle[bundle as usize] == END {
             let leader = self.nodes.len() as u32;
             self.node_of_bundle[bundle as usize] = leader;
-            self.nodes.push(Node { bundle, flow: [0.0; 2], chance: [[0.0; 16]; 2], registers: u16::MAX, leader });
+            self.nodes.push(Node {
+                bundle,
+                flow: [0.0; 2],
+                chance: [[0.0; 16]; 2],
+                was_read: [false; 2],
+                registers: u16::MAX,
+                leader,
+            });
         }
         self.node_of_bundle[bundle as usize]
     }
@@ -156,22 +169,39 @@ impl Regions {
         let (near, far) = (side as usize, 1 - side as usize);
         self.contributions.clear();
         self.contributions.resize(blocks.len(), [0.0; 16]);
-        for sweep in 0..SWEEPS {
-            for index in order.clone().filter(|&index| blocks[index].live[near]) {
-                let (block, nodes) = (&blocks[index], self.block_nodes[index]);
-                let (scale, beyond): (f32, Lanes) = match self.nodes.get(nodes[far] as usize) {
-                    _ if block.has_sites() => (block.frequency, [1.0; 16]),
-                    Some(node) if node.flow[near] > 0.0 => (block.frequency / node.flow[near], node.chance[near]),
-                    _ => (0.0, [0.0; 16]),
-                };
-                let free: u16 = block.free[near];
-                let new: Lanes =
-                    std::array::from_fn(|lane| if free & 1 << lane != 0 { beyond[lane] * scale } else { 0.0 });
-                let old: Lanes = std::mem::replace(&mut self.contributions[index], new);
-                let node: &mut Node = &mut self.nodes[nodes[near] as usize];
-                node.chance[near] = std::array::from_fn(|lane| node.chance[near][lane] + new[lane] - old[lane]);
-                node.flow[near] += if sweep == 0 { block.frequency } else { 0.0 };
+        let mut has_cycle: bool = false;
+        for index in order.clone().filter(|&index| blocks[index].live[near]) {
+            let nodes: [u32; 2] = self.block_nodes[index];
+            if let Some(beyond) = self.nodes.get_mut(nodes[far] as usize) {
+                beyond.was_read[near] = true;
             }
+            self.contribute(&blocks[index], index, side);
+            let node: &mut Node = &mut self.nodes[nodes[near] as usize];
+            node.flow[near] += blocks[index].frequency;
+            has_cycle |= node.was_read[near];
+        }
+        // That sweep ignored back edges. One more is close enough for the loops that they close.
+        if has_cycle {
+            let passes_on = |&index: &usize| blocks[index].live[near] && !blocks[index].has_sites();
+            order.filter(passes_on).for_each(|index| self.contribute(&blocks[index], index, side));
+        }
+    }
+
+    /// Brings up to date what the live block at `index` adds to the chance of its node on `side`.
+    #[inline]
+    fn contribute(&mut self, block: &LiveBlock, index: usize, side: Side) {
+        let (near, nodes) = (side as usize, self.block_nodes[index]);
+        let (scale, beyond): (f32, Lanes) = match self.nodes.get(nodes[1 - near] as usize) {
+            _ if block.free[near] == 0 => return,
+            _ if block.has_sites() => (block.frequency, [1.0; 16]),
+            Some(node) if node.flow[near] > 0.0 => (block.frequency / node.flow[near], node.chance[near]),
+            _ => return,
+        };
+        let (free, old) = (lanes_of(block.free[near]), &mut self.contributions[index]);
+        let sum: &mut Lanes = &mut self.nodes[nodes[near] as usize].chance[near];
+        for lane in 0..16 {
+            let new: f32 = beyond[lane] * free[lane] * scale;
+            sum[lane] += new - std::mem::replace(&mut old[lane], new);
         }
     }
 
@@ -207,12 +237,21 @@ impl Regions {
     }
 }
 
+/// One for each register in a mask, and zero for the others.
+#[inline]
+fn lanes_of(mask: u16) -> Lanes {
+    std::array::from_fn(|lane| if u32::from(mask) & 1 << lane != 0 { 1.0 } else { 0.0 })
+}
+
 impl Node {
     fn keep_gainful_registers(&mut self) {
         let [entry, exit]: [f32; 2] = self.flow.map(|flow| if flow > 0.0 { flow.recip() } else { 0.0 });
-        let gain = |lane: usize| self.chance[0][lane] * entry + self.chance[1][lane] * exit - 1.0;
-        let gains: Lanes = std::array::from_fn(|lane| if self.registers & 1 << lane != 0 { gain(lane) } else { 0.0 });
-        let enough: f32 = gains.iter().fold(MARGIN, |enough, &gain| enough.max(gain * NEARLY_BEST));
+        let allowed: Lanes = lanes_of(self.registers);
+        let gain = |lane: usize| (self.chance[0][lane] * entry + self.chance[1][lane] * exit - 1.0) * allowed[lane];
+        let gains: Lanes = std::array::from_fn(gain);
+        // No gain is NaN, and the bits of positive floats are in their order, so this is a vector maximum.
+        let best: f32 = f32::from_bits(gains.iter().fold(0, |best: i32, gain| best.max(gain.to_bits() as i32)) as u32);
+        let enough: f32 = MARGIN.max(best * NEARLY_BEST);
         self.registers = (0..16).fold(0, |mask, lane| mask | u16::from(gains[lane] >= enough) << lane);
     }
 }

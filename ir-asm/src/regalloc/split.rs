@@ -112,8 +112,8 @@ impl Split<'_> {
             self.work.regions.solve(self.function, &self.work.blocks, choose);
         }
         for index in 0..self.work.blocks.len() {
-            let place = |side: Side| has_regions.then(|| self.work.regions.register_at(index, side)).flatten();
-            let [entry, exit] = [Side::Entry, Side::Exit].map(place);
+            let mut place = |side: Side| has_regions.then(|| self.work.regions.register_at(index, side)).flatten();
+            let (entry, exit) = (place(Side::Entry), place(Side::Exit));
             let register = |number: u32| Reg::physical(self.bank, number);
             self.split_block(self.work.blocks[index], entry.map(register), exit.map(register));
         }
@@ -197,6 +197,13 @@ impl Split<'_> {
 
     fn split_block(&mut self, block: LiveBlock, entry: Option<Reg>, exit: Option<Reg>) {
         let info: BlockInfo = self.function.blocks[block.block];
+        // Most blocks only pass the value on.
+        match entry.filter(|entry| block.free[0] & 1 << entry.number() != 0) {
+            _ if block.has_sites() || entry != exit => {}
+            Some(reg) => return self.claim(reg, Span { start: 2 * info.start, end: 2 * info.end }),
+            None if entry.is_none() => return,
+            None => {}
+        }
         let span = Span { start: 2 * info.start, end: 2 * info.start };
         let last_chance: (u32, Phase) = (info.start + 1, Phase::StoreResult);
         let mut piece: Option<Piece> =
