@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use ir_cli::tool::{self, CommonFlags, Exit, Input, LoadFlags, Outcome};
 
 const EXAMPLES: &str = "\
-Every file is checked. The exit code is 2 if one can't be read, else 1 if one is invalid, else 3 if one is beyond a limit.
+Every file is checked. The exit code is 2 if one can't be read, else 1 if one is invalid,
+else 3 if one is beyond a limit.
 
 Examples:
   ir-verify main.ll

@@ -18,8 +18,7 @@ mod upgrade;
 
 lalrpop_util::lalrpop_mod!(
     #[allow(clippy::all)]
-    grammar,
-    "/text/grammar.rs"
+    grammar
 );
 
 use ir_core::Diagnostic;

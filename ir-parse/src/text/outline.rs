@@ -1,8 +1,8 @@
 //! Cuts a module's text into pieces that can be parsed apart: one for each top-level entity, or run of metadata.
 //!
-//! [`Outline::by_tokens`] is right for any layout. [`Outline::by_lines`] is a guess that looks at little of the text and
-//! assumes the printer's layout. If all of its pieces parse, it was right: the first piece starts between two tokens,
-//! and a piece that is a whole entity ends between two tokens as well.
+//! [`Outline::by_tokens`] is right for any layout. [`Outline::by_lines`] is a guess that looks at little of the text
+//! and assumes the printer's layout. If all of its pieces parse, it was right: the first piece starts between two
+//! tokens, and a piece that is a whole entity ends between two tokens as well.
 
 use memchr::memmem::Finder;
 
@@ -48,8 +48,8 @@ impl Outline {
         &self.sections[section as usize]
     }
 
-    /// Takes each line that is not blank or a comment for the start of an entity, and skips from `define` to the next line
-    /// that begins with `}`. Gives up at any other line.
+    /// Takes each line that is not blank or a comment for the start of an entity, and skips from `define` to the next
+    /// line that begins with `}`. Gives up at any other line.
     pub fn by_lines(source: &[u8], text: Span) -> Option<Self> {
         let (mut outline, body_end) = (Self::default(), Finder::new(b"\n}"));
         let mut line: Option<u32> = Tokens::new(source, text).next().map(|(first, ..)| first);
@@ -146,8 +146,8 @@ fn is_node(source: &[u8], line: u32) -> bool {
     matches!(source[line as usize..], [b'!', b'0'..=b'9', ..])
 }
 
-/// The section and the name of the entity at the very start of `rest`. A summary is never parsed, so nothing would show a
-/// wrong guess at where it ends.
+/// The section and the name of the entity at the very start of `rest`. A summary is never parsed, so nothing would show
+/// a wrong guess at where it ends.
 fn line_opens(source: &[u8], rest: Span) -> Option<(Section, Span)> {
     let mut tokens = Tokens::new(source, rest);
     match tokens.next().filter(|&(start, ..)| start == rest.start)?.1 {

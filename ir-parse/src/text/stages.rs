@@ -114,13 +114,13 @@ impl<'a> Builder<'a> {
                 return Err(self.redefinition(Section::Types, piece));
             }
             if let [Entity::TypeAlias(ty)] = self.read_pieces(&[*piece])?[..] {
-                link::check_expansion(&self.module.context, ty, piece).map_err(alone)?;
+                link::check_expansion(&self.module.context, ty, piece).map_err(|fault| vec![*fault])?;
                 self.define(Section::Types, piece, ty, |symbols| &mut symbols.types)?;
                 named.push((ty, piece.name));
             }
         }
         self.read_pieces(&structs)?;
-        link::check_nesting(self.source, &self.module.context, named.into_iter()).map_err(alone)
+        link::check_nesting(self.source, &self.module.context, named.into_iter()).map_err(|fault| vec![*fault])
     }
 
     fn read_comdats(&mut self) -> Stage {
@@ -167,7 +167,7 @@ impl<'a> Builder<'a> {
                 if number < next_number {
                     let message: String =
                         format!("the numbers of globals must rise, and the next free one is `@{next_number}`");
-                    return Err(alone(error(piece.name.start, message)));
+                    return Err(vec![Diagnostic::error(message).at(piece.name.start)]);
                 }
                 next_number = number.saturating_add(1);
             }
@@ -225,7 +225,7 @@ impl<'a> Builder<'a> {
     }
 
     fn name(&self, piece: &Piece) -> Stage<Name<'a>> {
-        Name::decode(&piece.name.of(self.source)[1..]).map_err(|why| alone(error(piece.name.start, why)))
+        Name::decode(&piece.name.of(self.source)[1..]).map_err(|why| vec![Diagnostic::error(why).at(piece.name.start)])
     }
 
     /// Enters the name of `piece` in one of the tables, where it must be new.
@@ -248,10 +248,6 @@ impl<'a> Builder<'a> {
         let fault: Fault = error(piece.name.start, format!("`{}` is defined twice", piece.name.text(self.source)));
         vec![fault.with_label(other.map(|other| other.name.start), "also defined here")]
     }
-}
-
-fn alone(fault: Fault) -> Vec<Diagnostic> {
-    vec![*fault]
 }
 
 fn append_asm(module: &mut Module, line: Symbol, offset: Offset) {

@@ -84,7 +84,9 @@ pub fn keywords() -> impl Iterator<Item = (&'static str, Token)> {
 /// The lower-case words that mean something in some place, but have no token of their own.
 pub fn plain_words() -> impl Iterator<Item = &'static str> {
     macro_rules! spellings {
-        ($($table:ident),*) => { std::iter::empty()$(.chain(ir_core::$table::ALL.iter().map(|word| word.spelling())))* };
+        ($($table:ident),*) => {
+            std::iter::empty()$(.chain(ir_core::$table::ALL.iter().map(|word| word.spelling())))*
+        };
     }
     let of_globals =
         spellings!(Linkage, Visibility, DllStorage, TlsModel, UnnamedAddr, ComdatSelection, SanitizerOption);
@@ -145,7 +147,8 @@ fn primitive_token(primitive: Primitive) -> Token {
 /// The plain words that are in none of ir-core's tables.
 const PLAIN: &str = "triple datalayout opaque vscale dso_local dso_preemptable thread_local externally_initialized \
     riscv_vls_cc sideeffect inteldialect atomic volatile cleanup within from caller sync async \
-    address address_is_null provenance read_provenance all nan snan qnan inf pinf zero nzero pzero nsub psub norm nnorm pnorm";
+    address address_is_null provenance read_provenance \
+    all nan snan qnan inf pinf zero nzero pzero nsub psub norm nnorm pnorm";
 
 /// Words that share a token, which the reader tells apart by their text.
 const FAMILIES: &[(&[&str], Token)] = &[

@@ -10,7 +10,8 @@ use super::{Literal, Span};
 
 /// A token. The span of a name includes its sigil, and that of a string its quotes.
 #[derive(Clone, Copy, Debug, PartialEq)]
-// With a one-byte tag the payloads are copied in overlapping parts, and the stalls that follow cost a quarter of the time.
+// With a one-byte tag the payloads are copied in overlapping parts, and the stalls that follow cost a quarter of the
+// time.
 #[repr(u32)]
 pub enum Token {
     /// `%x`.

@@ -19,8 +19,8 @@ pub fn address_label(context: &Context, name: &Name<'_>) -> Symbol {
     }
 }
 
-/// Declares each intrinsic that has been called without a declaration, with the type of its first call. Their ids are from
-/// `first_id` on.
+/// Declares each intrinsic that has been called without a declaration, with the type of its first call. Their ids are
+/// from `first_id` on.
 pub fn declare_intrinsics(module: &mut Module, first_id: usize, deferred: &[Deferred]) {
     module.commit_queued();
     for deferred in deferred {

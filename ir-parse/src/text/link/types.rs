@@ -28,8 +28,8 @@ pub fn check_nesting(source: &[u8], context: &Context, named: impl Iterator<Item
     Ok(())
 }
 
-/// Checks `ty`, to which `piece` gives a second name. Such names are printed as what they stand for, so without a limit a
-/// few lines that each use the one before twice would print as terabytes.
+/// Checks `ty`, to which `piece` gives a second name. Such names are printed as what they stand for, so without a limit
+/// a few lines that each use the one before twice would print as terabytes.
 pub fn check_expansion(context: &Context, ty: Type, piece: &Piece) -> Fallible {
     let mut pending: Vec<Type> = vec![ty];
     for _ in 0..=(piece.span.end - piece.span.start).saturating_add(MAX_ALIAS_PARTS) {

@@ -11,6 +11,8 @@ use crate::text::lexer::{Literal, Name, Span};
 use crate::text::link::address_label;
 use crate::text::{Fallible, Fault, error, undefined};
 
+const ASM_OPTIONS: [&str; 4] = ["sideeffect", "alignstack", "inteldialect", "unwind"];
+
 /// A value whose type is not known yet.
 #[derive(Clone, Copy, Debug)]
 pub enum Operand {
@@ -129,7 +131,8 @@ impl Reader<'_> {
         Ok(global)
     }
 
-    /// A constant that points into `global`. The global may not have been read yet, so its address space is checked later.
+    /// A constant that points into `global`. The global may not have been read yet, so its address space is checked
+    /// later.
     pub(super) fn pointer_to(
         &mut self,
         global: Global,
@@ -218,12 +221,16 @@ impl Reader<'_> {
         })
     }
 
-    pub fn inline_asm(&mut self, text: Span, constraints: Span) -> Fallible<Operand> {
-        let [side_effect, align_stack, intel_dialect, unwind] =
-            self.take_modifiers(["sideeffect", "alignstack", "inteldialect", "unwind"])?;
+    /// The bit for a word after `asm`.
+    pub fn asm_option(&self, word: Span) -> Fallible<u32> {
+        self.keyword(word, "an option of `asm`", &[0, 1, 2, 3], |bit| ASM_OPTIONS[bit]).map(|bit| 1 << bit)
+    }
+
+    pub fn inline_asm(&self, options: u32, text: Span, constraints: Span) -> Operand {
+        let [side_effect, align_stack, intel_dialect, unwind] = [0, 1, 2, 3].map(|bit| options >> bit & 1 != 0);
         let (text, constraints): (Symbol, Symbol) = (self.symbol(text), self.symbol(constraints));
         let asm = InlineAsm { text, constraints, side_effect, align_stack, intel_dialect, unwind };
-        Ok(Operand::Constant(self.context.constant(Type::PTR, ConstantKind::InlineAsm(&asm))))
+        Operand::Constant(self.context.constant(Type::PTR, ConstantKind::InlineAsm(&asm)))
     }
 
     pub(super) fn check_type(&self, typed: Typed, expected: Type) -> Fallible {

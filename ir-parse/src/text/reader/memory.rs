@@ -116,7 +116,7 @@ impl Reader<'_> {
 
     /// Empties the stack of words, which must be some of `known` in that order, and says which were there.
     #[inline]
-    pub(super) fn take_modifiers<const COUNT: usize>(&mut self, known: [&str; COUNT]) -> Fallible<[bool; COUNT]> {
+    fn take_modifiers<const COUNT: usize>(&mut self, known: [&str; COUNT]) -> Fallible<[bool; COUNT]> {
         let mut words = self.words.iter().peekable();
         let present = known.map(|name| words.next_if(|word| word.of(self.source) == name.as_bytes()).is_some());
         if let Some(&word) = words.next() {

@@ -17,8 +17,8 @@ use expected::Expected;
 /// A token is quoted in a message up to this many characters.
 const MOST_QUOTED: usize = 40;
 
-/// The tokens of a piece for a second parse, which fails at the very token that is wrong. Joined tokens are taken apart,
-/// and a word that no place takes is invalid, where the first parse would take it for a keyword and fail later.
+/// The tokens of a piece for a second parse, which fails at the very token that is wrong. Joined tokens are taken
+/// apart, and a word that no place takes is invalid, where the first parse would take it for a keyword and fail later.
 pub fn exact_tokens(source: &[u8], piece: Span) -> impl Iterator<Item = (u32, Token, u32)> {
     let is_unknown =
         |word: &[u8]| !word[0].is_ascii_uppercase() && !plain_words().any(|plain| plain.as_bytes() == word);

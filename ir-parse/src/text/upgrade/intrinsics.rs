@@ -86,7 +86,8 @@ fn upgrade_declaration(module: &mut Module, global: Global) -> Option<Replacemen
     Some(Replacement { intrinsic, callee, old_type, change })
 }
 
-/// LLVM 22 leaves this unused declaration behind when it upgrades a lifetime marker, and our output is to equal its own.
+/// LLVM 22 leaves this unused declaration behind when it upgrades a lifetime marker, and our output is to equal its
+/// own.
 fn declare_sized_marker(module: &mut Module, intrinsic: Intrinsic, old_type: Type) {
     let context: &Context = &module.context;
     let size: &[Type] = &context.function_parts(old_type).params[..1];
