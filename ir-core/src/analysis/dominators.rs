@@ -113,12 +113,24 @@ fn immediate_dominators(cfg: &Cfg) -> Vec<u32> {
         semi[number as usize] = lowest;
         forest.lowest[number as usize] = lowest;
     }
-    for number in 1..count as usize {
-        while parents[number] > semi[number] {
-            parents[number] = parents[parents[number] as usize];
-        }
-    }
+    climb_to_semidominators(&mut parents, &semi, forest);
     parents
+}
+
+/// Makes each parent the nearest ancestor that is not below the semidominator. Each node also has a far ancestor, at
+/// the distances of a skew-binary list, so that a climb takes logarithmic time.
+fn climb_to_semidominators(parents: &mut [u32], semi: &[u32], spare: Forest) {
+    let Forest { ancestors: mut far, lowest: mut depths, .. } = spare;
+    for number in 1..parents.len() {
+        let mut above = parents[number] as usize;
+        while above > semi[number] as usize {
+            above = if far[above] > semi[number] { far[above] } else { parents[above] } as usize;
+        }
+        let (first, second) = (far[above] as usize, far[far[above] as usize] as usize);
+        let is_even: bool = depths[above] - depths[first] == depths[first] - depths[second];
+        (parents[number], far[number]) = (above as u32, if is_even { second } else { above } as u32);
+        depths[number] = depths[above] + 1;
+    }
 }
 
 /// The part of the search tree that has been processed, with compressed paths.

@@ -69,10 +69,13 @@ impl Body {
             if self.has_records() {
                 self.sweep_records(context, &insts, forwarding);
             }
-            insts.retain(|&inst| !self.is_removed(inst));
-            if !forwarding.is_empty() {
-                insts.iter().for_each(|&inst| forwarding.resolve_operands(self, inst));
-            }
+            let has_replacements: bool = !forwarding.is_empty();
+            insts.retain(|&inst| {
+                if has_replacements {
+                    forwarding.resolve_operands(self, inst);
+                }
+                !self.is_removed(inst)
+            });
             self[block].insts = insts;
         }
         forwarding.clear();

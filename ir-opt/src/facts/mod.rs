@@ -1,5 +1,4 @@
-//! What can be known about values and memory. These are queries: they keep no state that an edit could make stale,
-//! unless their own documentation says so.
+//! What can be known about values and memory. Most are queries that keep no state for an edit to make stale.
 
 pub(crate) mod alias;
 pub(crate) mod conditions;

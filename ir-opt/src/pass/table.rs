@@ -26,6 +26,7 @@ pub static PASSES: &[Pass] = &[
     function::<scalar::Licm>("licm", "Move invariant code out of loops, and keep what they load in registers").class("LICMPass"),
     function::<scalar::IndVars>("indvars", "Widen loop counters that are extended to index with").class("IndVarSimplifyPass"),
     function::<scalar::LoopIdiom>("loop-idiom", "Replace loops that only count, fill or copy").class("LoopIdiomRecognizePass"),
+    function::<scalar::SelectOptimize>("select-optimize", "Branch where a select would make each round of a loop wait for memory").needs(&[Opcode::Select]).class("SelectOptimizePass"),
     function::<scalar::LoopUnroll>("loop-unroll-full", "Unroll loops that run a few times").class("LoopFullUnrollPass"),
     function::<scalar::Dce>("dce", "Remove instructions that have no effect and no user").class("DCEPass"),
     function::<scalar::Adce>("adce", "Remove all that no effect depends on, branches and cycles of phis too").class("ADCEPass"),

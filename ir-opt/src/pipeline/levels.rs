@@ -6,7 +6,8 @@ pub(super) const NAMES: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 /// Runs on each function before it is inlined anywhere, and again once calls have been inlined into it.
 const SIMPLIFY: &str = "sroa,gvn<combine>,jump-threading,simplifycfg";
 /// Runs once on the functions that are left.
-const FINISH: &str = "loop-rotate,licm,indvars,loop-unroll-full,loop-idiom,memcpyopt,sroa,gvn<combine>,dse,simplifycfg<switch-to-lookup>";
+const FINISH: &str = "loop-rotate,licm,indvars,loop-unroll-full,loop-idiom,memcpyopt,sroa,gvn<combine>,\
+                      dse,simplifycfg<switch-to-lookup>,select-optimize";
 
 /// The pipeline of a level.
 pub(super) fn pipeline(level: &str) -> Option<String> {

@@ -4,6 +4,7 @@ use ir_core::{Flags, Inst, InstData, Op, Properties, Type, Value, ValueKind};
 
 use super::{IntRange, declared_range, null_is_invalid, range_bits, range_of_constant};
 use crate::facts::Subject;
+use crate::facts::pointer::constant_step;
 
 const MAX_DEPTH: u32 = 3;
 const MAX_PHI_INPUTS: usize = 4;
@@ -42,8 +43,9 @@ fn of_inst(subject: Subject<'_>, inst: Inst, bits: u32, local: LocalRanges<'_>, 
                 input.filter(|input| !input.is_full()).map(|input| Some(all.map_or(input, |all| all.union(input))))
             })?
         }),
-        Op::GetElementPtr(_) => {
-            (keeps_nonnull(subject, flags) && !operand(0)?.contains(0)).then(|| IntRange::nonzero(bits))
+        Op::GetElementPtr(_) if keeps_nonnull(subject, flags) => {
+            let moves: bool = constant_step(&module.context, body, inst).is_some_and(|bytes| bytes != 0);
+            (moves || !operand(0)?.contains(0)).then(|| IntRange::nonzero(bits))
         }
         Op::Call(..)
             if ty != Type::PTR

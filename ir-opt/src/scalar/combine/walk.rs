@@ -3,7 +3,7 @@
 use ir_core::analysis::{Cfg, Dominators};
 use ir_core::{
     AttrKind, Block, Body, Constant, Context, EntityRef, Flags, Global, Inst, IntPredicate, Intrinsic, MemoryEffects,
-    Module, Name, Op, Properties, TailKind, Type, Value,
+    Module, Op, Properties, TailKind, Type, Value,
 };
 
 use super::Powers;
@@ -225,9 +225,9 @@ impl Combiner<'_> {
         } else {
             self.update_operands(inst);
             let first_new: usize = self.body.inst_count();
-            let name: Name = self.body.notes(inst).name;
+
             if let Some(new) = self.visit(inst).as_inst().filter(|new| new.index() >= first_new) {
-                self.body.notes_mut(new).name = name;
+                self.body.notes_mut(new).name = self.body.notes(inst).name;
             }
         }
         self.scratch.memory.pass(inst);

@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 use super::{Nest, only};
 use crate::facts::alias::{Aliases, Location, access_of};
 use crate::facts::pointer::constant_step;
+use crate::facts::range::range_bits;
 use crate::facts::{Subject, allows_builtins};
 use crate::pass::{Changed, FunctionPass, Job};
 use crate::rewrite::{Emitter, Insertions};
@@ -95,8 +96,12 @@ impl Shape {
         };
         let insts: SmallVec<[Inst; 16]> =
             blocks.iter().flat_map(|&block| &body[block].insts).copied().take(MAX_INSTS).collect();
-        let mut effects =
-            insts.iter().copied().filter(|&inst| body[inst].op != Op::Br && !module.is_removable(body, inst));
+        let is_idle = |inst: Inst| {
+            body[inst].op == Op::Br
+                || module.is_removable(body, inst)
+                || module.called_intrinsic(body, inst) == Some(Intrinsic::Assume)
+        };
+        let mut effects = insts.iter().copied().filter(|&inst| !is_idle(inst));
         let store: Option<Inst> = effects.next();
         let is_alloca = |&inst: &Inst| matches!(body[inst].op, Op::Alloca(..));
         if insts.len() == MAX_INSTS
@@ -136,7 +141,7 @@ impl Shape {
                 _ => return None,
             };
         let ty: Type = body.value_type(context, tested);
-        let step: i64 = sign_extend(step as u64, crate::facts::range::range_bits(ty).filter(|&bits| bits >= 8)?);
+        let step: i64 = sign_extend(step as u64, range_bits(ty).filter(|&bits| bits >= 8)?);
         let is_countable: bool = match predicate {
             // A larger step could miss the bound, but then the store would run out of its object.
             IntPredicate::Ne => {
@@ -165,7 +170,9 @@ impl Shape {
         };
         let (target, size) = walks(store).filter(|_| matches!(body[store].op, Op::Store(_)))?;
         let value: Value = body.operands(store)[0];
-        let mut readers = self.insts.iter().copied().filter(|&inst| module.may_read(body, inst));
+        let mut readers = self.insts.iter().copied().filter(|&inst| {
+            module.may_read(body, inst) && module.called_intrinsic(body, inst) != Some(Intrinsic::Assume)
+        });
         if !allows_builtins(module, function)
             || [&b"memset"[..], b"memcpy", b"memmove"].contains(&module.name(function))
         {

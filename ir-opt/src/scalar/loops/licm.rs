@@ -114,7 +114,15 @@ impl Licm {
     fn drop_moved(&self, body: &mut Body, nest: &Nest) {
         for &block in nest.loops.all().flat_map(|current| nest.loops.own_blocks(current)) {
             let mut insts: Vec<Inst> = std::mem::take(&mut body[block].insts);
-            insts.retain(|inst| self.homes[inst.index()].is_none_or(|home| home == block));
+            let stays = |inst: &Inst| self.homes[inst.index()].is_none_or(|home| home == block);
+            let mut next: Option<Inst> = None;
+            for &inst in insts.iter().rev().take(if body.has_records() { usize::MAX } else { 0 }) {
+                match next {
+                    Some(next) if !stays(&inst) => body.move_records(inst, next),
+                    _ => next = Some(inst),
+                }
+            }
+            insts.retain(stays);
             body[block].insts = insts;
         }
     }
@@ -208,18 +216,9 @@ impl Hoister<'_, '_> {
         }
     }
 
-    /// Moves an instruction to the preheader. A removed one takes its place, to keep its debug records in the loop.
+    /// Moves an instruction to the preheader.
     fn hoist(&mut self, inst: Inst) {
         self.hoist_operands(inst);
-        if !self.body.records(inst).is_empty()
-            && let Some(home) = self.licm.homes[inst.index()]
-            && let Some(position) = self.body[home].insts.iter().position(|&listed| listed == inst)
-        {
-            let stand_in: Inst = self.body.create(Op::Removed, Type::VOID, Flags::NONE, &[], &[]);
-            self.body.move_records(inst, stand_in);
-            self.body[home].insts[position] = stand_in;
-            self.licm.homes.resize(self.body.inst_count(), None);
-        }
         prepare_speculation(self.job.context, self.body, inst);
         self.licm.homes[inst.index()] = Some(self.preheader);
         self.hoisted.push(inst);

@@ -4,6 +4,7 @@ mod idiom;
 mod indvars;
 mod licm;
 mod rotate;
+mod selects;
 mod simplify;
 mod unroll;
 
@@ -15,6 +16,7 @@ use ir_core::analysis::{Cfg, Dominators, Loop, Loops};
 use ir_core::{Block, Body};
 pub(crate) use licm::Licm;
 pub(crate) use rotate::LoopRotate;
+pub(crate) use selects::SelectOptimize;
 pub(crate) use simplify::LoopSimplify;
 pub(crate) use unroll::LoopUnroll;
 

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::chains::append_block;
 use super::{EdgeCounts, jump_target, unlist_empty_blocks};
+use crate::facts::alias::access_of;
 use crate::facts::range::{IntRange, tested_range};
 use crate::pass::Job;
 use crate::rewrite::{Insertions, prepare_speculation};
@@ -78,8 +79,12 @@ impl Flattener<'_> {
             _ => return None,
         };
         let arms = || sources.into_iter().filter(|&source| source != head);
-        let mut cost: usize = arms().map(|arm| self.arm_cost(arm)).sum::<Option<usize>>()?;
-        if self.edges.0[join.index()] > MAX_JOIN_EDGES || (self.is_predictable(branch) && cost > 0) {
+        let stores: Option<[Inst; 2]> = self.twin_stores(sources).filter(|_| sources == targets);
+        let is_twin = |inst: Inst| stores.is_some_and(|stores| stores.contains(&inst));
+        let mut cost: usize = arms().map(|arm| self.arm_cost(arm, is_twin)).sum::<Option<usize>>()?;
+        if self.edges.0[join.index()] > MAX_JOIN_EDGES
+            || (self.is_predictable(branch) && (cost > 0 || stores.is_some()))
+        {
             return None;
         }
         let condition: Value = self.forwarding.resolve(self.body.operands(branch)[0]);
@@ -95,9 +100,16 @@ impl Flattener<'_> {
 
         self.body[head].insts.pop();
         arms().for_each(|arm| self.hoist(arm, head));
+        if let Some(stores) = stores {
+            self.merge_stores(head, branch, condition, stores);
+        }
         for (phi, values) in choices {
-            let chosen: Value =
-                if values[0] == values[1] { values[0] } else { self.select(head, branch, phi, condition, values) };
+            let mut chosen: Value = values[0];
+            if values[0] != values[1] {
+                let select: Inst = self.select(head, branch, condition, values);
+                self.body.notes_mut(select).name = self.body.notes(phi).name;
+                chosen = select.into();
+            }
             self.body.retain_pairs(phi, |_, from| from != sources[1]);
             let index: usize = self.body.targets(phi).iter().position(|&from| from == sources[0])?;
             (self.body.operands_mut(phi)[index], self.body.targets_mut(phi)[index]) = (chosen, head);
@@ -109,10 +121,34 @@ impl Flattener<'_> {
         Some(())
     }
 
-    /// What it costs to run a block, apart from its jump, whether needed or not.
-    fn arm_cost(&self, arm: Block) -> Option<usize> {
+    /// The first store of each of two arms, if they differ only in the value.
+    fn twin_stores(&self, arms: [Block; 2]) -> Option<[Inst; 2]> {
         let body: &Body = self.body;
-        let insts = body[arm].insts.split_last()?.1.iter().filter(|&&inst| !body.is_removed(inst));
+        let is_store = |&inst: &Inst| matches!(body[inst].op, Op::Store(access) if access.is_plain());
+        let [first, second] = arms.map(|arm| body[arm].insts.iter().copied().take(MAX_ARM_INSTS).find(is_store));
+        let stores: [Inst; 2] = [first?, second?];
+        let [first, second] = stores.map(|store| (body[store].op, access_of(self.context, body, store)));
+        (first == second && fits_register(first.1?.1)).then_some(stores)
+    }
+
+    /// Replaces two stores that have been hoisted to the end of `head` with one, which comes last.
+    fn merge_stores(&mut self, head: Block, branch: Inst, condition: Value, stores: [Inst; 2]) {
+        let [(op, address, attachments), (_, _, other)] =
+            stores.map(|store| (self.body[store].op, self.body.operands(store)[1], self.body.notes(store).attachments));
+        let values: [Value; 2] = stores.map(|store| self.body.operands(store)[0]);
+        let chosen: Inst = self.select(head, branch, condition, values);
+        let merged: Inst = self.body.create_like(branch, op, Type::VOID, Flags::NONE, &[chosen.into(), address], &[]);
+        if attachments == other {
+            self.body.notes_mut(merged).attachments = attachments;
+        }
+        self.body[head].insts.push(merged);
+        stores.into_iter().for_each(|store| self.body.remove(store));
+    }
+
+    /// What it costs to run a block whether needed or not, apart from its jump and what `is_exempt` accepts.
+    fn arm_cost(&self, arm: Block, is_exempt: impl Fn(Inst) -> bool) -> Option<usize> {
+        let body: &Body = self.body;
+        let insts = body[arm].insts.split_last()?.1.iter().filter(|&&inst| !body.is_removed(inst) && !is_exempt(inst));
         let cost = |(index, &inst): (usize, &Inst)| {
             (index < MAX_ARM_INSTS && self.module.is_speculatable(body, inst) && fits_register(body[inst].ty))
                 .then_some(())?;
@@ -165,12 +201,11 @@ impl Flattener<'_> {
         self.body[head].insts.append(&mut insts);
     }
 
-    fn select(&mut self, head: Block, branch: Inst, phi: Inst, condition: Value, [first, second]: [Value; 2]) -> Value {
-        let select: Inst =
-            self.body.create_like(branch, Op::Select, self.body[phi].ty, Flags::NONE, &[condition, first, second], &[]);
-        self.body.notes_mut(select).name = self.body.notes(phi).name;
+    fn select(&mut self, head: Block, branch: Inst, condition: Value, [first, second]: [Value; 2]) -> Inst {
+        let ty: Type = self.body.value_type(self.context, first);
+        let select: Inst = self.body.create_like(branch, Op::Select, ty, Flags::NONE, &[condition, first, second], &[]);
         self.body[head].insts.push(select);
-        select.into()
+        select
     }
 
     /// Merges a join that may now be the rest of an outer arm. Other chains are left to the next round.
