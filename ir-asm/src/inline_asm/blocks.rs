@@ -8,7 +8,7 @@ use super::{Fault, Located, printable};
 
 const DEEPEST_NESTING: u32 = 100;
 /// Repetition may make no more statements than this.
-const MOST_STATEMENTS: usize = 5_000_000;
+const MOST_STATEMENTS: usize = 1_000_000;
 /// Nor any that is longer than this.
 const LONGEST_EXPANSION: usize = 1 << 20;
 

@@ -99,6 +99,9 @@ impl Layout<'_> {
             (_, definition) => self.symbol_for(target.symbol, definition, made)?,
         };
         self.symbols.all[symbol].is_needed = true;
+        if reach.is_thread_local() {
+            self.symbols.all[symbol].kind = elf::STT_TLS;
+        }
         let relocation = Relocation { offset: field.offset as u32, kind, symbol, addend };
         self.sections[field.section as usize].relocations.push(relocation);
         Ok(())

@@ -266,6 +266,10 @@ impl Layout<'_> {
             return Err(Diagnostic::error(message).at(self.units[unit].offset));
         }
         symbol.definition = definition;
+        if matches!(definition, Definition::At(spot) if self.sections[spot.section as usize].section.flags & elf::SHF_TLS != 0)
+        {
+            symbol.kind = elf::STT_TLS;
+        }
         Ok(id)
     }
 
@@ -279,6 +283,7 @@ impl Layout<'_> {
                 symbol.is_needed |= binding == elf::STB_GLOBAL;
             }
             SymbolProperty::Visibility(visibility) => symbol.visibility = visibility,
+            SymbolProperty::Kind(_) if symbol.kind == elf::STT_TLS => {}
             SymbolProperty::Kind(kind) => symbol.kind = kind,
             SymbolProperty::Size(size) => symbol.size = size,
             SymbolProperty::Span(..) | SymbolProperty::Distance(..) => {}

@@ -73,6 +73,11 @@ impl Reach {
         !matches!(self, Self::Absolute | Self::TpOffset | Self::DtpOffset)
     }
 
+    /// Whether the referent is a thread-local variable.
+    pub fn is_thread_local(self) -> bool {
+        !matches!(self, Self::Absolute | Self::Relative | Self::Plt | Self::Got)
+    }
+
     /// The ELF relocation for a field of `size` bytes, if there is one.
     pub fn relocation_type(self, size: u8) -> Option<u32> {
         Some(match (self, size) {

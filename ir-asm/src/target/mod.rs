@@ -86,6 +86,7 @@ impl Target {
             GlobalKind::IFunc(_) => false,
             _ if data.linkage == Linkage::ExternWeak => false,
             _ if data.is_implicitly_dso_local() => true,
+            GlobalKind::Variable(_) if is_defined_elsewhere(data) => data.dso_local,
             _ if self.may_be_shared => self.needs_local_alias(data),
             // A position-independent program can't hold the address of a library's function.
             GlobalKind::Function(_) if is_defined_elsewhere(data) => {

@@ -9,7 +9,7 @@ use iced_x86::{
 use super::{Printer, put};
 use crate::Syntax;
 use crate::inline_asm::is_newer_than_evex_form;
-use crate::object::{Expression, Label, Reach, Symbolic};
+use crate::object::{Expression, Label, Reach, Referent, Symbolic};
 
 /// A formatter for each syntax.
 pub struct Formatters {
@@ -26,7 +26,6 @@ impl Formatters {
     pub fn new() -> Self {
         let (mut att, mut intel) = (GasFormatter::new(), IntelFormatter::new());
         set_common_options(att.options_mut());
-        att.options_mut().set_gas_show_mnemonic_size_suffix(true);
         set_common_options(intel.options_mut());
         intel.options_mut().set_memory_size_options(MemorySizeOptions::Always);
         intel.options_mut().set_space_between_memory_add_operators(true);
@@ -46,6 +45,8 @@ impl Formatters {
             Syntax::Att => &mut self.att,
             Syntax::Intel => &mut self.intel,
         };
+        formatter.options_mut().set_gas_show_mnemonic_size_suffix(has_suffix(instruction));
+        formatter.options_mut().set_use_pseudo_ops(instruction.mnemonic() != Mnemonic::Imul);
         self.text.clear();
         let mut output = Output { text: &mut self.text, operands };
         if instruction.encoding() == EncodingKind::VEX && is_newer_than_evex_form(instruction) {
@@ -58,12 +59,27 @@ impl Formatters {
         let mut separator: &[u8] = b"\t";
         for operand in 0..formatter.operand_count(instruction) {
             let source: Option<u32> = formatter.get_instruction_operand(instruction, operand).ok().flatten();
-            if syntax == Syntax::Att || !is_implied_top(instruction, source) {
+            if !is_implied_count(instruction, source) && (syntax == Syntax::Att || !is_implied_top(instruction, source))
+            {
                 output.text.extend(std::mem::replace(&mut separator, b", "));
                 formatter.format_operand(instruction, &mut output, operand).expect("the operand exists");
             }
         }
     }
+}
+
+/// Whether `llc` writes a size after the mnemonic even where the operands make it plain.
+fn has_suffix(instruction: &Instruction) -> bool {
+    use Mnemonic::*;
+    let is_set: bool = instruction.condition_code() != ConditionCode::None && instruction.op_count() == 1;
+    !is_set && !matches!(instruction.mnemonic(), Cvtsi2ss | Cvtsi2sd | Vcvtsi2ss | Vcvtsi2sd | Leave)
+}
+
+/// Whether an operand is the 1 of a shift that has no immediate, which `llc` leaves out.
+fn is_implied_count(instruction: &Instruction, operand: Option<u32>) -> bool {
+    use Mnemonic::*;
+    let is_shift: bool = matches!(instruction.mnemonic(), Shl | Shr | Sar | Rol | Ror | Rcl | Rcr);
+    is_shift && operand == Some(1) && instruction.op1_kind() == OpKind::Immediate8 && instruction.immediate8() == 1
 }
 
 /// Whether an operand is the `st` that iced-x86 adds to x87 instructions, and that the GNU assembler refuses.
@@ -146,6 +162,11 @@ impl Printer<'_> {
                 (IMMEDIATE, Symbolic { immediate: Some(value), .. }) => self.put_immediate(value),
                 _ => self.out.push(byte),
             }
+        }
+        if let (Code::Jmp_rel32_64, Some(target)) = (instruction.code(), operands.immediate)
+            && matches!(target.reference.referent, Referent::Global(_))
+        {
+            put!(self, "  # TAILCALL");
         }
         self.out.push(b'\n');
         self.formatters.text = text;

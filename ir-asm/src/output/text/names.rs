@@ -1,6 +1,6 @@
 //! Symbols, labels, addresses and strings as the assembler reads them.
 
-use ir_core::{Diagnostic, EntityRef, Global, Symbol};
+use ir_core::{Diagnostic, EntityRef, Global, GlobalData, Module, Symbol};
 
 use super::{Printer, put};
 use crate::Syntax;
@@ -10,16 +10,30 @@ use crate::object::{Expression, Label, Reach, Reference, Referent, Role, Unit};
 
 /// Refuses the names that no quoting gets past the assembler.
 pub fn check(layout: &Layout<'_>) -> Result<(), Diagnostic> {
-    let module = layout.module;
-    let is_unwritable = |name: Symbol| module.context.bytes(name).iter().any(|byte| matches!(byte, b'\n' | b'\0'));
-    let has_unwritable_name = |global: &&Global| {
-        let data = &module[**global];
-        [data.name, data.section, data.comdat.map(|comdat| comdat.name)].into_iter().flatten().any(is_unwritable)
+    let module: &Module = layout.module;
+    let holds = |name: Symbol, bytes: &[u8]| module.context.bytes(name).iter().any(|byte| bytes.contains(byte));
+    let has_line_break = |global: &Global| {
+        let data: &GlobalData = &module[*global];
+        [data.name, data.section, data.comdat.map(|comdat| comdat.name)]
+            .into_iter()
+            .flatten()
+            .any(|name| holds(name, b"\n\0"))
     };
-    module.globals().iter().find(has_unwritable_name).map_or(Ok(()), |&global| {
-        let refusal = Diagnostic::unsupported("assembly text can't hold a name that has a line break");
-        Err(refusal.at(module[global].offset).with_note("an object file can: use `-filetype=obj`"))
-    })
+    let code = layout.units.iter().flat_map(|unit| &unit.fragments).filter(|fragment| fragment.section.is_code());
+    let mut operands =
+        code.flat_map(|fragment| &fragment.content.fixups).filter_map(|fixup| match fixup.value.reference.referent {
+            Referent::Global(global) => Some(global),
+            _ => None,
+        });
+    let (global, what): (Global, &str) = match module.globals().iter().copied().find(has_line_break) {
+        Some(global) => (global, "a name that has a line break"),
+        None => match operands.find(|&global| module[global].name.is_some_and(|name| holds(name, b"\",;@"))) {
+            Some(global) => (global, "an instruction that uses a name with `\"`, `,`, `;` or `@` in it"),
+            None => return Ok(()),
+        },
+    };
+    let refusal = Diagnostic::unsupported(format!("assembly text can't hold {what}")).at(module[global].offset);
+    Err(refusal.with_note("an object file can: use `-filetype=obj`"))
 }
 
 /// Whether the name that is `parts` joined needs no quotes.
