@@ -11,14 +11,15 @@ const RED: &[u8] = b"\x1B[31m";
 const GREEN: &[u8] = b"\x1B[32m";
 const PLAIN: &[u8] = b"\x1B[0m";
 
+type Line<'a> = &'a [u8];
 /// The lines of one function, or one line outside functions.
-type Item<'a> = Vec<&'a [u8]>;
+type Item<'a> = Vec<Line<'a>>;
 
 /// Every line of the functions and globals that differ, each after a space, `-` or `+`.
 pub(super) fn render(old: &[u8], new: &[u8], style: Style) -> Vec<u8> {
     let (old, new): (Vec<Item<'_>>, Vec<Item<'_>>) = (items(old), items(new));
     let mut unmatched: HashMap<&[u8], &Item<'_>> = new.iter().map(|item| (name(item), item)).collect();
-    let mut pairs: Vec<(&[&[u8]], &[&[u8]])> = Vec::new();
+    let mut pairs: Vec<(&[Line<'_>], &[Line<'_>])> = Vec::new();
     pairs.extend(old.iter().map(|item| (&item[..], unmatched.remove(name(item)).map_or(&[][..], |it| &it[..]))));
     pairs.extend(new.iter().filter(|item| unmatched.contains_key(name(item))).map(|item| (&[][..], &item[..])));
 

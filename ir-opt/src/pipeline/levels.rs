@@ -3,26 +3,30 @@
 /// The names that `default<...>` takes.
 pub(super) const NAMES: [&str; 6] = ["O0", "O1", "O2", "O3", "Os", "Oz"];
 
-/// Runs on each function before it is inlined anywhere, and again once calls have been inlined into it.
-const SIMPLIFY: &str = "sroa,gvn<combine>,jump-threading,simplifycfg";
+/// Runs on each function first, so that the inliner sees the arguments of calls and how likely they are.
+const PREPARE: &str = "lower-expect,sroa";
+/// Runs on each function after calls have been inlined into it, and before it is inlined anywhere.
+const SIMPLIFY: &str = "if-inlined(sroa),gvn<combine>,jump-threading,simplifycfg";
 /// Runs once on the functions that are left.
 const FINISH: &str = "loop-rotate,licm,indvars,loop-unroll-full,loop-idiom,memcpyopt,sroa,gvn<combine>,\
                       dse,simplifycfg<switch-to-lookup>,select-optimize";
 
 /// The pipeline of a level.
 pub(super) fn pipeline(level: &str) -> Option<String> {
-    let threshold: i64 = match level {
+    let (threshold, percent_outside_loops): (u32, u32) = match level {
         "O0" => return Some("always-inline".into()),
-        "O1" | "O2" => 225,
-        "O3" => 250,
-        "Os" => 50,
-        "Oz" => 5,
+        "O1" | "O2" => (225, 30),
+        "O3" => (250, 100),
+        "Os" => (50, 100),
+        "Oz" => (5, 100),
         _ => return None,
     };
-    let (percent, extra): (i64, &str) = if level == "O3" { (100, "deadargelim,") } else { (30, "") };
+    // It changes too little on real programs to repay its time at the usual levels.
+    let prototypes: &str = if matches!(level, "O1" | "O2") { "" } else { "deadargelim," };
     Some(format!(
-        "function(lower-expect,{SIMPLIFY}),globalopt,function-attrs,\
-         cgscc(inline<threshold={threshold};percent-outside-loops={percent}>,if-inlined({SIMPLIFY})),elim-avail-extern,globaldce,{extra}\
+        "function({PREPARE}),globalopt,\
+         cgscc(inline<threshold={threshold};percent-outside-loops={percent_outside_loops}>,{SIMPLIFY}),\
+         elim-avail-extern,globaldce,{prototypes}function-attrs,\
          function(lower-constant-intrinsics,{FINISH},tailcallelim)"
     ))
 }

@@ -1,6 +1,7 @@
 ; What the cost model sees: constant arguments, promotable allocas, attributes, cold paths and the last call.
 ; RUN: ir-opt -passes=inline -inline-threshold=10 %s | FileCheck %s
 ; RUN: ir-opt -passes='inline<threshold=1000>' %s | FileCheck %s --check-prefix=HIGH
+; RUN: ir-opt -passes='inline<percent-outside-loops=10>' %s | FileCheck %s --check-prefix=LOOPS
 
 declare void @effect()
 
@@ -23,6 +24,18 @@ end:
 define void @unknown_argument(i1 %c) {
   call void @large(i1 %c)
   ret void
+}
+
+; LOOPS-LABEL: define void @only_in_the_loop(
+; LOOPS: call void @large(
+; LOOPS: loop:
+; LOOPS-NEXT: br i1 %c, label %work.i
+define void @only_in_the_loop(i1 %c) {
+  call void @large(i1 %c)
+  br label %loop
+loop:
+  call void @large(i1 %c)
+  br label %loop
 }
 
 ; CHECK-LABEL: define void @constant_argument(

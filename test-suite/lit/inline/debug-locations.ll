@@ -3,6 +3,9 @@
 ; RUN: ir-opt -passes=inline -strip-debug %s | FileCheck %s --check-prefix=STRIPPED --implicit-check-not=dbg
 ; STRIPPED: store i32 7, ptr %p, align 4{{$}}
 
+; Debug info does not change the code.
+; RUN: ir-opt -O2 -passes=strip-debug %s > %t && ir-opt -strip-debug -O2 %s | cmp - %t
+
 define internal void @inner(ptr %p, i32 %x) !dbg !3 {
     #dbg_value(i32 %x, !6, !DIExpression(), !DILocation(line: 1, scope: !3))
   %y = add i32 %x, 1, !dbg !DILocation(line: 1, scope: !3)

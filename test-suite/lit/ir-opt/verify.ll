@@ -2,7 +2,7 @@
 ; RUN: ir-opt -disable-verify -disable-output %s | count 0
 ; RUN: ir-opt -disable-verify -passes=verify %s 2> %t; test $? = 1
 ; RUN: FileCheck %s < %t
-; CHECK: error: {{.*}}
+; CHECK: error: {{.*}} does not dominate
 
 define i32 @f() {
   %a = add i32 %b, 1

@@ -54,6 +54,7 @@ impl Splicer {
             self.rename_sources(body, &old_layout);
         }
         self.may_have_dead_blocks |= self.pads.finish(body);
+        self.copier.attach_records(body);
         let entry: Block = body.entry();
         body[entry].insts.splice(0..0, self.allocas.drain(..).rev());
         body.sweep(job.context, &mut self.forwarding);

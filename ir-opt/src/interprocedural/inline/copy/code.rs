@@ -16,9 +16,10 @@ impl Copy<'_> {
         let code: &Body = self.from.body;
         (self.current, self.must_return) = (self.start_of(block), false);
         for &inst in &code[block].insts {
-            let next: usize = self.body[self.current].insts.len();
-            let holder_block: Block = self.current;
             let records: Vec<DebugRecord> = self.records(inst);
+            if !records.is_empty() {
+                self.scratch.records.push((self.current, self.body[self.current].insts.len(), records));
+            }
             match code[inst].op {
                 _ if let Some(constant) = self.scratch.residue.constant(inst.into()) => {
                     self.define(inst, constant.into())
@@ -30,9 +31,6 @@ impl Copy<'_> {
                 Op::LandingPad(_) => self.copy_landing_pad(inst),
                 op if op.is_terminator() => self.copy_terminator(block, inst),
                 _ => drop(self.copy_plainly(inst)),
-            }
-            if !records.is_empty() {
-                self.attach(records, holder_block, next);
             }
         }
         self.scratch.blocks[block.index()].end = self.current.into();

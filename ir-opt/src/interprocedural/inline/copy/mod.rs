@@ -8,8 +8,8 @@ mod frame;
 
 use ir_core::analysis::Cfg;
 use ir_core::{
-    Block, Body, Context, DebugRecord, EntityRef, Flags, Global, Inst, Intrinsic, Module, Name, Notes, Op,
-    PackedOption, TailKind, Type, Value,
+    Block, Body, Context, DebugRecord, EntityRef, Global, Inst, Intrinsic, Module, Name, Notes, Op, PackedOption,
+    TailKind, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -80,6 +80,8 @@ pub(super) struct Copier {
     /// The copied calls about which more is known than in the callee.
     pub sites: Vec<Site>,
     pub exits: Exits,
+    /// Each run of copied debug records, with the block and index of the instruction that it is to stand before.
+    records: Vec<(Block, usize, Vec<DebugRecord>)>,
     pub residue: Residue,
     relocator: Relocator,
     values: Vec<Option<Value>>,
@@ -111,6 +113,13 @@ struct Copy<'a> {
 }
 
 impl Copier {
+    /// Puts the debug records of the copies in place, once the blocks are complete.
+    pub fn attach_records(&mut self, body: &mut Body) {
+        for (block, index, records) in self.records.drain(..).rev() {
+            body.records_mut(body[block].insts[index]).splice(0..0, records);
+        }
+    }
+
     /// Appends a copy of `from` to the caller, whose body this is.
     pub fn copy(&mut self, body: &mut Body, to: Destination<'_>, from: Template<'_>) -> Copied {
         let Site { call, block, .. } = to.site;
@@ -210,14 +219,5 @@ impl Copy<'_> {
             }
         }
         records
-    }
-
-    /// Puts records before the instruction at `index`. If there is none yet, a removed one holds them until the sweep.
-    fn attach(&mut self, records: Vec<DebugRecord>, block: Block, index: usize) {
-        if index == self.body[block].insts.len() {
-            let holder: Inst = self.body.create(Op::Removed, Type::VOID, Flags::NONE, &[], &[]);
-            self.body[block].insts.push(holder);
-        }
-        *self.body.records_mut(self.body[block].insts[index]) = records;
     }
 }
