@@ -106,10 +106,7 @@ impl BodyChecker<'_, '_> {
         let function: Option<&Function> = self.module[global].as_function();
         match function.and_then(|function| function.intrinsic) {
             Some(intrinsic) => self.intrinsic_call(call, global, intrinsic),
-            None => {
-                let is_direct: bool = self.module[global].value_type == call.signature.ty;
-                self.ordinary_call(call, function.filter(|_| is_direct).map(|_| global))
-            }
+            None => self.ordinary_call(call, function.map(|_| global)),
         }
     }
 
@@ -123,7 +120,8 @@ impl BodyChecker<'_, '_> {
                 callee.is_some_and(|callee| self.module.function_attrs(callee).has(AttrKind::Speculatable));
             ensure!(agrees, "a call can only be `speculatable` if its callee is");
         }
-        callee.map_or(Ok(()), |callee| self.inlinable_call(call.site, callee))
+        let has_its_type = |&callee: &Global| self.module[callee].value_type == call.signature.ty;
+        callee.filter(has_its_type).map_or(Ok(()), |callee| self.inlinable_call(call.site, callee))
     }
 
     fn bundles(&mut self, call: &Call<'_>) -> Check {
