@@ -39,7 +39,7 @@ pub(crate) enum Place {
 /// The bank that holds a legal type other than `x86_fp80`, which is kept in memory.
 #[inline]
 pub(crate) fn bank_of(ty: Type) -> Bank {
-    if ty.is_float() || ty.is_vector() { Bank::Xmm } else { Bank::Int }
+    if ty.is_float() { Bank::Xmm } else { Bank::Int }
 }
 
 /// The registers that a function of this convention leaves unchanged, apart from its results.
@@ -104,7 +104,7 @@ impl Arguments {
             self.xmms_used += 1;
             return Ok(Place::Register(Reg::physical(Bank::Xmm, self.xmms_used - 1)));
         }
-        let is_wide: bool = ty.is_vector() || context.scalar_bits(ty) > 64;
+        let is_wide: bool = context.scalar_bits(ty) > 64;
         if is_wide { self.reserve(16, STACK_ALIGN) } else { self.reserve(8, WORD_ALIGN) }.map(Place::Stack)
     }
 
@@ -131,7 +131,8 @@ pub(crate) fn result_places(types: &[Type]) -> Option<ResultPlaces> {
         Bank::Int => ints.next().map(Place::Register),
         Bank::Xmm if ty == Type::X86_FP80 => x87s.next().map(|_| Place::X87),
         Bank::Xmm => {
-            let number: u32 = xmms.next().filter(|&number| number < 2 || ty.is_vector())?;
+            // The parts of a vector, which have this type, may take two registers more.
+            let number: u32 = xmms.next().filter(|&number| number < 2 || ty == Type::FP128)?;
             Some(Place::Register(Reg::physical(Bank::Xmm, number)))
         }
     };

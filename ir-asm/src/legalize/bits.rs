@@ -22,7 +22,7 @@ impl Legalizer<'_> {
                     .collect();
                 self.join(ty, &words)
             }
-            (Intrinsic::BitReverse, Shape::Legal) if ty != Type::I1 => self.reverse_bits(value),
+            (Intrinsic::BitReverse, Shape::Legal | Shape::Packed) if ty != Type::I1 => self.reverse_bits(value),
             (Intrinsic::BSwap | Intrinsic::BitReverse, _) => {
                 let wide: Value = self.widen(None, value);
                 let reversed: Value = self.intrinsic(intrinsic, self.type_of(wide), &[wide]);
@@ -30,7 +30,7 @@ impl Legalizer<'_> {
                 self.narrow(lowered, ty)
             }
             (_, Shape::Wide(_)) => self.count_in_words(intrinsic, value),
-            _ if matches!(ty, Type::I32 | Type::I64) => self.count_ones(value),
+            _ if matches!(ty, Type::I32 | Type::I64) || ty.is_vector() => self.count_ones(value),
             _ => self.count_in_wider_type(intrinsic, value),
         }
     }

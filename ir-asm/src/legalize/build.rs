@@ -1,8 +1,8 @@
 //! Making new instructions. All but [`Legalizer::append`] legalize what they make, and fold what is trivial.
 
 use ir_core::{
-    Access, Align, Allocation, Block, Constant, Flags, FloatPredicate, Inst, IntPredicate, Intrinsic, Op, Properties,
-    TailKind, Type, Value,
+    Access, Align, Allocation, Block, Constant, ConstantKind, Flags, FloatPredicate, Inst, IntPredicate, Intrinsic, Op,
+    Properties, TailKind, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -13,9 +13,9 @@ impl Legalizer<'_> {
         self.body.value_type(self.context, value)
     }
 
-    /// The width of an integer or a float.
+    /// The width of an integer or a float, or of each that is in a vector.
     pub(super) fn bits_of(&self, value: Value) -> u32 {
-        self.context.scalar_bits(self.type_of(value))
+        self.element_bits(self.type_of(value))
     }
 
     /// Stands for the result of an instruction that has none.
@@ -29,7 +29,12 @@ impl Legalizer<'_> {
 
     /// The integer of type `ty` that has these words, lowest first.
     pub(super) fn number(&self, ty: Type, words: &[u64]) -> Value {
-        self.context.int_from_words(ty, words).into()
+        self.in_every_element(ty, self.context.int_from_words(self.context.scalar_type(ty), words))
+    }
+
+    /// A scalar as it is, or in every element if `ty` is a vector.
+    pub(super) fn in_every_element(&self, ty: Type, scalar: Constant) -> Value {
+        if ty.is_vector() { self.context.splat(ty, scalar) } else { scalar }.into()
     }
 
     /// The integer of type `ty` whose lowest `count` bits are set.
@@ -91,8 +96,14 @@ impl Legalizer<'_> {
                 let constants: SmallVec<[Constant; 4]> =
                     operands.iter().map(|operand| operand.as_constant()).collect::<Option<_>>()?;
                 // An expansion may compute poison that it then ignores, and what it ignores must not spread.
-                let is_plain = |&folded: &Constant| {
-                    !self.context.is_undef_or_poison(folded) && self.context.constant_operands(folded).is_empty()
+                let is_number = |&constant: &Constant| {
+                    !self.context.is_undef_or_poison(constant) && self.context.constant_operands(constant).is_empty()
+                };
+                let is_plain = |folded: &Constant| match self.context.constant_kind(*folded) {
+                    ConstantKind::Splat(_) | ConstantKind::Aggregate(_) if ty.is_vector() => {
+                        self.context.constant_operands(*folded).iter().all(is_number)
+                    }
+                    _ => is_number(folded),
                 };
                 ir_core::fold::fold(self.module, op, Flags::NONE, ty, &constants).filter(is_plain).map(Value::from)
             }
@@ -131,7 +142,7 @@ impl Legalizer<'_> {
 
     /// An integer truncated to `ty`, or extended to it by `extension`.
     pub(super) fn resize(&mut self, extension: Op, value: Value, ty: Type) -> Value {
-        self.cast(if self.context.scalar_bits(ty) < self.bits_of(value) { Op::Trunc } else { extension }, value, ty)
+        self.cast(if self.element_bits(ty) < self.bits_of(value) { Op::Trunc } else { extension }, value, ty)
     }
 
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Value {

@@ -140,7 +140,7 @@ impl<'a> Legalizer<'a> {
             .map(|part| self.body.create(Op::Param, part, Flags::NONE, &[], &[]).into())
             .collect();
         self.add_parts(split, &parts, ty, attrs);
-        self.join(ty, &parts)
+        self.received(ty, &parts)
     }
 
     fn split_argument(&mut self, split: &mut Split, value: Value, attrs: AttrSet) {
@@ -206,6 +206,7 @@ impl<'a> Legalizer<'a> {
     ) -> Value {
         let signature: &SignatureData = self.context.signature_data(op.signature().expect("a call"));
         let (&callee, rest) = operands.split_last().expect("a callee");
+        self.check_vector_passing(self.context.as_global(callee), op.signature().expect("a call"));
         let (arguments, bundled) = rest.split_at(rest.len() - signature.bundle_operand_count());
         let declared: Option<&SignatureData> =
             self.declared_signature(callee).filter(|declared| declared.ty == signature.ty);
@@ -240,9 +241,9 @@ impl<'a> Legalizer<'a> {
             (_, Some(place)) => self.load_at(ty, place, 0, Self::TEMPORARY),
             (Results::InRegisters(types), _) if types.len() != 1 => {
                 let parts: Parts = self.results_of(call, &types);
-                self.join(ty, &parts)
+                self.received(ty, &parts)
             }
-            _ => self.join(ty, &[call.into()]),
+            _ => self.received(ty, &[call.into()]),
         }
     }
 
@@ -268,6 +269,10 @@ impl<'a> Legalizer<'a> {
                 let wide: Value = self.emit(op, container, operands);
                 self.narrow(wide, ty)
             }
+            Shape::Packed if self.register_count(ty) == 1 => {
+                let register: Value = self.emit(op, super::vector::XMM, operands);
+                self.received(ty, &[register])
+            }
             _ => self.refuse(ty, "`va_arg` of an aggregate or a wide integer"),
         }
     }
@@ -276,7 +281,7 @@ impl<'a> Legalizer<'a> {
         let types: SmallVec<[Type; 4]> = self.part_types(ty);
         if types.len() > 2
             || self.shape(ty) == Shape::InMemory
-            || types.iter().any(|ty| ty.is_float() || ty.is_vector() || *ty == Type::I1)
+            || types.iter().any(|ty| ty.is_float() || *ty == Type::I1)
         {
             return self.refuse(ty, "a `landingpad` of anything but a pointer and a selector");
         }

@@ -126,8 +126,10 @@ impl Legalizer<'_> {
     /// `2^exponent` as a float, which is infinite if it is too large.
     pub(super) fn power_of_two(&self, ty: Type, exponent: u32) -> Value {
         let number = self.single_bit(Type::int(exponent + 1), exponent).as_constant();
-        let folded = number.and_then(|number| ir_core::fold::fold(self.module, Op::UiToFp, Flags::NONE, ty, &[number]));
-        folded.expect("the conversion of a number folds").into()
+        let folded = number.and_then(|number| {
+            ir_core::fold::fold(self.module, Op::UiToFp, Flags::NONE, self.context.scalar_type(ty), &[number])
+        });
+        self.in_every_element(ty, folded.expect("the conversion of a number folds"))
     }
 
     /// A `bitcast`, by way of memory unless the types allow better.

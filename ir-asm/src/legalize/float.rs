@@ -198,7 +198,7 @@ impl Legalizer<'_> {
         )
     }
 
-    fn has_sign_bit(&mut self, value: Value) -> Value {
+    pub(super) fn has_sign_bit(&mut self, value: Value) -> Value {
         let bits: Value = self.as_int(value);
         self.compare_with(IntPredicate::Slt, bits, 0)
     }

@@ -5,7 +5,7 @@ use ir_core::{Access, Align, Flags, IntPredicate, Intrinsic, Op, Type, Value};
 use super::shape::Shape;
 use super::{Legalizer, Operation, Parts};
 
-impl Legalizer<'_> {
+impl<'a> Legalizer<'a> {
     pub(super) fn expand_intrinsic(
         &mut self,
         intrinsic: Intrinsic,
@@ -14,7 +14,13 @@ impl Legalizer<'_> {
     ) -> Value {
         use Intrinsic::*;
         let ty: Type = operation.ty;
+        if let Some(result) = self.expand_vector_intrinsic(intrinsic, ty, arguments) {
+            return result;
+        }
         match intrinsic {
+            Other => self
+                .expand_x86(self.callee_name(operation), ty, arguments)
+                .unwrap_or_else(|| self.refuse_intrinsic(operation)),
             Expect | ExpectWithProbability | Annotation | ArithmeticFence => arguments[0],
             FakeUse | InvariantStart | InvariantEnd => self.nothing(),
             IsConstant => self.int(ty, 0),
@@ -56,9 +62,13 @@ impl Legalizer<'_> {
         }
     }
 
-    fn refuse_intrinsic(&mut self, operation: Operation<'_>) -> Value {
+    fn callee_name(&self, operation: Operation<'_>) -> &'a [u8] {
         let callee = operation.operands.last().and_then(|&callee| self.context.as_global(callee));
-        let name: &[u8] = callee.map_or(&[], |callee| self.module.name(callee));
+        callee.map_or(&[], |callee| self.module.name(callee))
+    }
+
+    fn refuse_intrinsic(&mut self, operation: Operation<'_>) -> Value {
+        let name: &[u8] = self.callee_name(operation);
         self.refuse(operation.ty, format!("the intrinsic `{}`", String::from_utf8_lossy(name)))
     }
 
@@ -134,8 +144,9 @@ impl Legalizer<'_> {
             _ => {
                 let checked: Intrinsic =
                     if intrinsic == Intrinsic::SAddSat { Intrinsic::SAddOverflow } else { Intrinsic::SSubOverflow };
+                let flag: Type = self.context.with_scalar_type(ty, Type::I1);
                 let results: Value =
-                    self.intrinsic(checked, self.context.struct_type(&[ty, Type::I1], false), &[left, right]);
+                    self.intrinsic(checked, self.context.struct_type(&[ty, flag], false), &[left, right]);
                 let (result, overflowed, limit) =
                     (self.member(results, 0), self.member(results, 1), self.signed_limit(left));
                 self.select(overflowed, limit, result)

@@ -6,7 +6,7 @@ use super::shape::{Shape, members};
 use super::{Legalizer, Parts};
 
 /// The offset and type of each access, of a power of two bytes up to eight, that together cover `bytes` bytes.
-fn pieces(bytes: u32) -> impl Iterator<Item = (u32, Type)> {
+pub(super) fn pieces(bytes: u32) -> impl Iterator<Item = (u32, Type)> {
     let width_at = move |offset: u32| 1 << (bytes - offset).min(8).ilog2();
     let offsets =
         std::iter::successors(Some(0), move |&offset| Some(offset + width_at(offset)).filter(|&next| next < bytes));
@@ -20,6 +20,7 @@ impl Legalizer<'_> {
                 let bits: Value = self.load_at(Type::int(self.context.scalar_bits(ty)), pointer, 0, access);
                 return self.cast(Op::BitCast, bits, ty);
             }
+            Shape::Packed | Shape::Elements => return self.load_vector(ty, pointer, access),
             _ if access.ordering != Ordering::NotAtomic => return self.load_atomically(ty, pointer),
             Shape::Promoted(_) | Shape::Wide(_) => self.load_int(ty, pointer, access),
             Shape::Members => {
@@ -61,6 +62,7 @@ impl Legalizer<'_> {
                 let bits: Value = self.cast(Op::BitCast, value, Type::int(self.bits_of(value)));
                 self.store_at(bits, pointer, 0, access);
             }
+            (Shape::Packed | Shape::Elements, _) => self.store_vector(value, pointer, access),
             _ if access.ordering != Ordering::NotAtomic => self.store_atomically(value, pointer),
             (Shape::Promoted(_) | Shape::Wide(_), _) => self.store_int(value, pointer, access),
             (Shape::InMemory, Some((_, ConstantKind::Undef | ConstantKind::Poison))) => {}

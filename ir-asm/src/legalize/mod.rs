@@ -10,6 +10,8 @@
 //! - `add` and `sub` with several results take two numbers of that many words, lowest word first. `mul` with two results
 //!   gives the whole product of two words, which are signed if it has `nsw`. An `icmp` for "less" or "not less" may
 //!   take two numbers of several words.
+//! - No vector is left. Its registers have the type `fp128`, a [`Native`] instruction works on them, and a `bitcast` to
+//!   or from a smaller type moves the lowest lane.
 
 mod aggregate;
 mod atomic;
@@ -24,14 +26,18 @@ mod memory;
 mod promote;
 mod shape;
 mod support;
+mod vector;
 mod wide;
 
 use ir_core::analysis::Cfg;
 use ir_core::edit::Forwarding;
-use ir_core::{AttrSet, Block, Body, Context, Flags, Global, Inst, Module, Op, Properties, Signature, Type, Value};
+use ir_core::{
+    AttrSet, Block, Body, Context, Flags, Global, HashMap, Inst, Module, Op, Properties, Signature, Type, Value,
+};
 use smallvec::SmallVec;
 
 pub(crate) use call::runtime_function;
+pub(crate) use vector::{Native, Operands};
 
 use crate::codegen::Refusal;
 use crate::target::Features;
@@ -83,6 +89,8 @@ struct Legalizer<'a> {
     /// Where the function's result goes, if it does not fit the registers.
     result_pointer: Option<Value>,
     result_attrs: AttrSet,
+    /// Facts about the handles of vectors.
+    known: HashMap<Value, vector::Known>,
     /// Why the instruction can't be compiled. Expansions note it here and carry on with poison.
     refusal: Option<String>,
 }
@@ -120,14 +128,16 @@ pub(crate) fn legalize(
         split_phis: Vec::new(),
         result_pointer: None,
         result_attrs: module.context.signature_data(interface.signature).result_attrs,
+        known: HashMap::default(),
         refusal: None,
     };
-    legalizer.run(interface)
+    legalizer.run(function, interface)
 }
 
 impl Legalizer<'_> {
-    fn run(mut self, interface: Interface) -> Result<Interface, Refusal> {
+    fn run(mut self, function: Global, interface: Interface) -> Result<Interface, Refusal> {
         let cfg = Cfg::new(self.body);
+        self.check_vector_passing(Some(function), interface.signature);
         let interface: Interface = self.split_parameters(interface);
         self.refusal.take().map_or(Ok(()), |what| Err(Refusal { what, place: None }))?;
         for &block in cfg.reverse_postorder() {
@@ -218,6 +228,9 @@ impl Legalizer<'_> {
             Op::InsertValue => self.insert_member(operands[0], operands[1], &operands[2..]),
             Op::LandingPad(_) => self.expand_landing_pad(operation),
             Op::VaArg => self.expand_va_arg(operation),
+            _ if op.is(Properties::PURE) && (ty.is_vector() || self.type_of(operands[0]).is_vector()) => {
+                self.expand_vector(operation)
+            }
             Op::Select | Op::Freeze => self.expand_per_part(operation),
             Op::BitCast => self.reinterpret(operands[0], ty),
             Op::GetElementPtr(_) | Op::Alloca(..) => self.expand_counts(operation),

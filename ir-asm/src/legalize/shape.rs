@@ -11,7 +11,7 @@ use super::{Legalizer, Operation, Parts};
 /// An aggregate of more bytes than this stays in memory.
 const MAX_SPLIT_BYTES: u64 = 256;
 /// The widest integer. Multiplication takes code in proportion to the square of the width.
-const MAX_INT_BITS: u32 = 1 << 14;
+pub(super) const MAX_INT_BITS: u32 = 1 << 14;
 /// Address spaces from this one up mean segments and pointers of other sizes.
 const FIRST_SPECIAL_ADDRESS_SPACE: u32 = 256;
 
@@ -28,6 +28,10 @@ pub(super) enum Shape {
     Members,
     /// A large aggregate. Its one part points to a copy that nothing else changes.
     InMemory,
+    /// A vector in 128-bit registers.
+    Packed,
+    /// A vector whose parts are those of its elements.
+    Elements,
     Unsupported,
 }
 
@@ -50,6 +54,7 @@ impl Legalizer<'_> {
             Some(bits @ ..64) => Shape::Promoted(Type::int(bits.next_power_of_two().max(8))),
             Some(bits @ ..=MAX_INT_BITS) if bits % 64 == 0 => Shape::Wide(bits as usize / 64),
             Some(bits @ ..=MAX_INT_BITS) => Shape::Promoted(Type::int(bits.next_multiple_of(64))),
+            _ if ty.is_vector() => self.vector_shape(ty),
             _ => match self.context.size_of(ty).filter(|_| ty.is_aggregate()) {
                 Some(..=MAX_SPLIT_BYTES) => Shape::Members,
                 Some(_) => Shape::InMemory,
@@ -74,6 +79,11 @@ impl Legalizer<'_> {
             Shape::Promoted(container) => self.part_types(container),
             Shape::Wide(words) => SmallVec::from_elem(Type::I64, words),
             Shape::Members => members(self.context, ty).flat_map(|(member, _)| self.part_types(member)).collect(),
+            Shape::Packed => SmallVec::from_elem(super::vector::XMM, self.register_count(ty)),
+            Shape::Elements => {
+                let length: u64 = self.context.member_count(ty).unwrap_or(0);
+                (0..length).flat_map(|_| self.part_types(self.context.scalar_type(ty))).collect()
+            }
             Shape::InMemory | Shape::Unsupported => SmallVec::from_elem(Type::PTR, 1),
         }
     }
@@ -108,6 +118,7 @@ impl Legalizer<'_> {
                 let value: Value = self.expand(Operation { op: expr.op, ty, operands: &operands });
                 self.parts(value)
             }
+            (Shape::Packed | Shape::Elements, _) => self.vector_constant_parts(constant),
             (Shape::InMemory, _) => Parts::from_elem(self.spill(constant.into()), 1),
             (Shape::Members, _) => {
                 let members = (0..members(context, ty).count() as u64)

@@ -58,7 +58,10 @@ impl Support<'_> {
     fn has_call(self, ty: Type, operands: &[Value]) -> bool {
         let callee = operands.last().and_then(|&callee| self.module.context.as_global(callee));
         let intrinsic: Option<Intrinsic> = callee.and_then(|callee| self.module[callee].as_function()?.intrinsic);
-        intrinsic.is_none_or(|intrinsic| self.has_intrinsic(intrinsic, ty, operands))
+        intrinsic.zip(callee).is_none_or(|(intrinsic, callee)| match intrinsic {
+            Intrinsic::Other => !super::vector::is_x86_computation(self.module.name(callee)),
+            _ => self.has_intrinsic(intrinsic, ty, operands),
+        })
     }
 
     /// Says yes to those that selection refuses by name, too.

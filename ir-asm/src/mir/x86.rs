@@ -4,6 +4,7 @@
 
 use iced_x86::Code::{self, *};
 use iced_x86::ConditionCode;
+use ir_core::Intrinsic;
 
 use super::{Reg, RegSet, Size};
 
@@ -58,6 +59,8 @@ pub(crate) enum Special {
     Divide,
     /// Writes `rdx` and `rax`.
     Counter,
+    /// Reads `rcx`, and writes `rdx` and `rax`.
+    NumberedCounter,
     Locked,
     /// Locked, and reads and writes `rax`.
     LockedRax,
@@ -80,6 +83,7 @@ impl Special {
             Self::Multiply => (RAX, RDX_RAX),
             Self::Divide => (RDX_RAX, RDX_RAX),
             Self::Counter => (RegSet::EMPTY, RDX_RAX),
+            Self::NumberedCounter => (Reg::RCX.into(), RDX_RAX),
             Self::LockedRax => (RAX, RAX),
             _ => (RegSet::EMPTY, RegSet::EMPTY),
         }
@@ -355,6 +359,19 @@ pub(crate) const fn sign_extension(from: Size, to: Size) -> Encoding {
         _ => return MOV.reg_rm(from),
     };
     Encoding { rm_size: from, ..Encoding::new(code, if matches!(to, Size::B64) { to } else { Size::B32 }) }
+}
+
+/// The immediate with which the SSE4.1 rounding instructions do what an intrinsic does.
+pub(crate) fn rounding_mode(intrinsic: Intrinsic) -> Option<u8> {
+    match intrinsic {
+        Intrinsic::RoundEven => Some(0b1000),
+        Intrinsic::Floor => Some(0b1001),
+        Intrinsic::Ceil => Some(0b1010),
+        Intrinsic::Trunc => Some(0b1011),
+        Intrinsic::Rint => Some(0b0100),
+        Intrinsic::NearbyInt => Some(0b1100),
+        _ => None,
+    }
 }
 
 /// A condition on the flags, in the machine's order, where neighbours are each other's inverse.

@@ -52,9 +52,9 @@ impl Selector<'_> {
         self.xmm(encoding.commutative(), operand, operand, immediate)
     }
 
-    /// Combines each element of a float or a vector with its sign bit, after `flip` has been xored into that mask.
+    /// Combines a float with its sign bit, after `flip` has been xored into that mask.
     pub(super) fn mask_sign(&mut self, code: Code, operand: Value, flip: u128) -> Reg {
-        let bits: u32 = self.context.scalar_bits(self.context.scalar_type(self.type_of(operand)));
+        let bits: u32 = self.context.scalar_bits(self.type_of(operand));
         let signs: u128 = (1..=128 / bits).fold(0, |signs: u128, element| signs | 1 << (element * bits - 1));
         let (operand, mask) = (self.reg(operand), self.pooled_bytes(&(signs ^ flip).to_le_bytes()));
         self.xmm(Encoding::of(code).tied(), operand, mask, 0)
@@ -71,11 +71,6 @@ impl Selector<'_> {
 
     pub(super) fn square_root(&mut self, operand: Value) -> Reg {
         let ty: Type = self.type_of(operand);
-        if ty.is_vector() {
-            let code: Code = for_type(self.context.scalar_type(ty), Sqrtps_xmm_xmmm128, Sqrtpd_xmm_xmmm128);
-            let operand: Rm = self.rm(operand);
-            return self.xmm(Encoding::of(code), Reg::NONE, operand, 0);
-        }
         self.in_place(Encoding::of(for_type(ty, Sqrtss_xmm_xmmm32, Sqrtsd_xmm_xmmm64)), operand, 0)
     }
 

@@ -6,7 +6,7 @@ use ir_core::{Inst, IntPredicate, Intrinsic, Type, Value};
 use super::Selector;
 use super::memory::MAX_INLINE_BYTES;
 use super::operand::Extension;
-use crate::mir::x86::{self, Encoding, Special};
+use crate::mir::x86::{self, Encoding};
 use crate::mir::{Address, Anchor, Reg, Rm, Size};
 
 /// The longest `memcpy.inline` or `memset.inline`, which may never become a call.
@@ -53,13 +53,8 @@ impl Selector<'_> {
             FAbs => return self.absolute_float(arguments[0]),
             Sqrt => return self.square_root(arguments[0]),
             CopySign => return self.copy_sign(arguments[0], arguments[1]),
-            _ if ty.is_vector() || intrinsic == Other => return self.select_vector_intrinsic(inst, intrinsic),
-            RoundEven => return self.round(arguments[0], 0b1000),
-            Floor => return self.round(arguments[0], 0b1001),
-            Ceil => return self.round(arguments[0], 0b1010),
-            Trunc => return self.round(arguments[0], 0b1011),
-            Rint => return self.round(arguments[0], 0b0100),
-            NearbyInt => return self.round(arguments[0], 0b1100),
+            Other => return self.select_x86_effect(inst),
+            _ if let Some(mode) = x86::rounding_mode(intrinsic) => return self.round(arguments[0], mode.into()),
             SMax => return self.select_extreme(IntPredicate::Sgt, arguments[0], arguments[1]),
             SMin => return self.select_extreme(IntPredicate::Slt, arguments[0], arguments[1]),
             UMax => return self.select_extreme(IntPredicate::Uge, arguments[0], arguments[1]),
@@ -94,10 +89,7 @@ impl Selector<'_> {
             Trap | UbsanTrap => self.effect(Encoding::of(Code::Ud2), Reg::NONE, Rm::None, 0),
             DebugTrap => self.effect(Encoding::of(Code::Int3), Reg::NONE, Rm::None, 0),
             Prefetch => self.select_prefetch(arguments),
-            ReadCycleCounter => {
-                self.effect(Encoding::of(Code::Rdtsc).special(Special::Counter), Reg::NONE, Rm::None, 0);
-                return self.joined_halves();
-            }
+            ReadCycleCounter => return self.read_counter(),
             _ => return self.refuse_intrinsic(inst),
         }
         Reg::NONE

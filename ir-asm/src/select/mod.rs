@@ -24,10 +24,10 @@ mod integer;
 mod intrinsic;
 mod lifetime;
 mod memory;
+mod native;
 mod operand;
 mod stack;
 mod switch;
-mod vector;
 mod x87;
 
 use ir_core::analysis::Cfg;
@@ -37,7 +37,7 @@ use crate::Options;
 use crate::abi::bank_of;
 use crate::assembler::Assembler;
 use crate::codegen::Refusal;
-use crate::legalize::Interface;
+use crate::legalize::{Interface, Native};
 use crate::mir::{BlockInfo, Function, Kind, MachineInst, Reg};
 use crate::profile::Profile;
 use crate::target::{Features, Target};
@@ -237,7 +237,7 @@ impl Selector<'_> {
             Op::VaArg => return self.select_va_arg(operands[0], ty),
             // Their homes are written on the edges that lead here.
             Op::Phi | Op::LandingPad(_) | Op::Removed => {}
-            _ if ty.is_vector() || op == Op::ExtractElement => return self.select_vector(inst),
+            Native::OP => return self.select_native(inst),
             Op::ICmp(_) | Op::FCmp(_) => return self.select_comparison(inst),
             _ if ty.is_struct() => self.select_multiword(inst),
             _ if op.is(Properties::PURE) => {

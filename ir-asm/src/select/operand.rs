@@ -164,7 +164,7 @@ impl Selector<'_> {
         let inst: Inst = value.as_inst()?;
         let Op::Load(access) = self.body[inst].op else { return None };
         let state: ValueState = self.state(inst);
-        let is_aligned: bool = access.align.bytes() >= 16 || !self.body[inst].ty.is_vector();
+        let is_aligned: bool = access.align.bytes() >= 16 || self.body[inst].ty != Type::FP128;
         (state.uses == 1 && state.epoch == self.epoch && access.is_plain() && is_aligned)
             .then(|| self.body.operands(inst)[0])
     }

@@ -169,7 +169,7 @@ impl Selector<'_> {
             self.jump(done);
             self.label(on_stack);
         }
-        let size: i32 = if ty.is_vector() || self.context.scalar_bits(ty) > 64 { 16 } else { 8 };
+        let size: i32 = if self.context.scalar_bits(ty) > 64 { 16 } else { 8 };
         let next: Reg = self.load_int(Size::B64, list.plus(NEXT_ON_STACK));
         let padded: Reg = self.sum_immediate(Size::B64, next, size - 1);
         let aligned: Reg = self.alu_immediate(&x86::AND, Size::B64, padded, -size);

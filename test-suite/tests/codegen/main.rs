@@ -3,6 +3,7 @@
 mod abi;
 mod operations;
 mod pressure;
+mod vectors;
 
 use test_suite::Folder;
 

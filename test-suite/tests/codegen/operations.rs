@@ -15,20 +15,20 @@ const CASES: usize = 700;
 
 /// A typed constant. A float is written as a cast, which the first instructions of a case carry out.
 #[derive(Clone)]
-struct Operand {
-    ty: String,
+pub struct Operand {
+    pub ty: String,
     /// An instruction that gives the value.
-    source: String,
+    pub source: String,
 }
 
 /// An operation, with `$0`, `$1` and `$2` for its operands. Its last line gives an integer of `bits` bits.
-struct Case {
-    operands: Vec<Operand>,
-    lines: Vec<String>,
-    bits: u32,
+pub struct Case {
+    pub operands: Vec<Operand>,
+    pub lines: Vec<String>,
+    pub bits: u32,
 }
 
-fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
+pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
     choices[rng.usize(..choices.len())]
 }
 
@@ -204,38 +204,37 @@ fn folded_results(folder: &Folder, cases: &[Case]) -> Vec<Option<String>> {
 #[test]
 fn compiled_operations_agree_with_the_folder() {
     for seed in crate::seeds(2) {
-        let (mut rng, folder) = (Rng::with_seed(seed), Folder::new());
+        let mut rng = Rng::with_seed(seed);
         let cases: Vec<Case> = (0..CASES)
             .map(|index| if index % 4 == 0 { float_case(&mut rng) } else { integer_case(&mut rng) })
             .collect();
-        let (mut functions, mut main) = (String::new(), String::new());
-        let results = folded_results(&folder, &cases);
-        assert!(results.iter().flatten().count() > CASES * 3 / 4, "most cases fold");
-        for (index, (case, result)) in cases.iter().zip(results).enumerate() {
-            let Some(expected) = result else { continue };
-            for (variant, hidden) in [("a", &[0, 1, 2][..]), ("b", &[0, 2]), ("c", &[1])] {
-                let (name, bits) = (format!("{variant}{index}"), case.bits);
-                functions += &case.function(&name, hidden);
-                writeln!(
-                    main,
-                    "  %{name} = call i{bits} @{name}()\n  %{name}.ok = icmp eq i{bits} %{name}, {expected}"
-                )
+        check_against_folder(&cases, seed, if seed % 2 == 0 { "" } else { "-mcpu=native" });
+    }
+}
+
+/// Compiles the cases with these flags, and checks that each gives what the folder does.
+pub fn check_against_folder(cases: &[Case], seed: u64, flags: &str) {
+    let folder = Folder::new();
+    let (mut functions, mut main) = (String::new(), String::new());
+    let results = folded_results(&folder, cases);
+    assert!(results.iter().flatten().count() > cases.len() * 3 / 4, "most cases fold");
+    for (index, (case, result)) in cases.iter().zip(results).enumerate() {
+        let Some(expected) = result else { continue };
+        for (variant, hidden) in [("a", &[0, 1, 2][..]), ("b", &[0, 2]), ("c", &[1])] {
+            let (name, bits) = (format!("{variant}{index}"), case.bits);
+            functions += &case.function(&name, hidden);
+            writeln!(main, "  %{name} = call i{bits} @{name}()\n  %{name}.ok = icmp eq i{bits} %{name}, {expected}")
                 .unwrap();
-                writeln!(main, "  call void @report(i1 %{name}.ok, i32 {index})").unwrap();
-            }
+            writeln!(main, "  call void @report(i1 %{name}.ok, i32 {index})").unwrap();
         }
-        folder.write("unfolded.ll", format!("{functions}{REPORT}define i32 @main() {{\n{main}  ret i32 0\n}}\n"));
-        // Folding the casts makes constants of the operands that are not hidden.
-        folder.shell("ir-opt -passes=sccp unfolded.ll -o program.ll").success();
-        let flags = if seed % 2 == 0 { "" } else { "-mcpu=native" };
-        for output in crate::run_at_both_levels(&folder, flags, "-lm") {
-            let wrong: Vec<String> = output
-                .lines()
-                .take(5)
-                .map(|index| cases[index.parse::<usize>().unwrap()].function("wrong", &[]))
-                .collect();
-            assert!(wrong.is_empty(), "seed {seed}:\n{}", wrong.concat());
-        }
+    }
+    folder.write("unfolded.ll", format!("{functions}{REPORT}define i32 @main() {{\n{main}  ret i32 0\n}}\n"));
+    // Folding the casts makes constants of the operands that are not hidden.
+    folder.shell("ir-opt -passes=sccp unfolded.ll -o program.ll").success();
+    for output in crate::run_at_both_levels(&folder, flags, "-lm") {
+        let wrong: Vec<String> =
+            output.lines().take(5).map(|index| cases[index.parse::<usize>().unwrap()].function("wrong", &[])).collect();
+        assert!(wrong.is_empty(), "seed {seed} {flags}:\n{}", wrong.concat());
     }
 }
 
