@@ -6,6 +6,8 @@ use ir_core::{Body, Constant, ConstantKind, EntityRef, Flags, Inst, InstData, Mo
 use ir_opt::{Options, Pipeline};
 
 const WIDTHS: [u32; 3] = [1, 8, 16];
+const OPERATIONS: &str = "add,add nsw,add nuw,sub,sub nsw,sub nuw,mul,mul nsw,mul nuw,udiv,udiv exact,sdiv,sdiv exact,\
+    urem,srem,shl,shl nsw,shl nuw,lshr,lshr exact,ashr,ashr exact,and,and,or,or,xor,xor";
 const EDGES: [i64; 16] = [0, 1, -1, 2, 3, 4, 5, 7, 8, 15, 16, 127, -128, 255, -2, 32767];
 
 struct Random(u64);
@@ -65,9 +67,7 @@ impl Generator {
                 (other_bits, format!("select i1 %v{recent}, i{other_bits} {}, i{other_bits} {}", arms[0], arms[1]))
             }
             _ => {
-                let operations = "add,add nsw,add nuw,sub,sub nsw,sub nuw,mul,mul nsw,mul nuw,udiv,udiv exact,sdiv,sdiv exact,urem,srem,\
-                                  shl,shl nsw,shl nuw,lshr,lshr exact,ashr,ashr exact,and,and,or,or,xor,xor";
-                let operation = self.random.pick(&operations.split(',').collect::<Vec<_>>());
+                let operation = self.random.pick(&OPERATIONS.split(',').collect::<Vec<_>>());
                 (bits, format!("{operation} i{bits} {left}, {right}"))
             }
         };

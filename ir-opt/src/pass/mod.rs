@@ -11,6 +11,7 @@ use std::rc::Rc;
 use ir_core::analysis::{Cfg, Dominators, Loops, Positions, Users};
 use ir_core::{AttrSetData, Body, Context, Global, Module};
 
+use crate::facts::Subject;
 pub(crate) use analyses::Analyses;
 pub use report::{Remark, RemarkKind, Report, display_name};
 pub use table::{PASSES, Pass, PassKind};
@@ -94,7 +95,15 @@ pub struct Job<'a> {
     pub(crate) analyses: &'a mut Analyses,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// The function with its body, for queries about values and memory.
+    pub(crate) fn subject<'body>(&self, body: &'body Body) -> Subject<'body>
+    where
+        'a: 'body,
+    {
+        Subject { module: self.module, function: self.function, body }
+    }
+
     /// Predecessors and block orders.
     pub fn cfg(&mut self, body: &Body) -> Rc<Cfg> {
         self.analyses.cfg(body)

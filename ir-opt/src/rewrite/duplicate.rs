@@ -75,7 +75,8 @@ pub(crate) struct Duplicator {
 }
 
 impl Duplicator {
-    /// Each predecessor of a block that has not been copied yet, once, with the block of `cfg` that it is or is a copy of.
+    /// Each predecessor of a block that has not been copied yet, once, with the block of `cfg` that it is or is a copy
+    /// of.
     pub fn predecessors(&self, cfg: &Cfg, block: Block) -> SmallVec<[(Block, Block); 8]> {
         let mut all: SmallVec<[(Block, Block); 8]> = cfg.predecessors(block).iter().map(|&from| (from, from)).collect();
         all.extend(self.new_edges.get(&block).into_iter().flatten().copied());

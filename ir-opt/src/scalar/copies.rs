@@ -48,7 +48,7 @@ impl FunctionPass for ForwardCopies {
             return Changed::Nothing;
         }
         let cfg = job.cfg(body);
-        self.aliases.prepare(Subject { module: job.module, function: job.function, body }, cfg.reverse_postorder());
+        self.aliases.prepare(job.subject(body), cfg.reverse_postorder());
         let forwarded: usize = cfg.reverse_postorder().iter().map(|&block| self.scan(job, body, block)).sum();
         if forwarded > 0 {
             self.insertions.apply(body);
@@ -68,7 +68,7 @@ impl ForwardCopies {
             let (inst, next): (Inst, Inst) = (body[block].insts[index], body[block].insts[index + 1]);
             if !self.copies.is_empty() {
                 forwarded += usize::from(self.forward(job, body, inst, next).is_some());
-                self.note_write(Subject { module: job.module, function: job.function, body }, inst);
+                self.note_write(job.subject(body), inst);
             }
             if let Some(copy) = as_copy(job.module, body, inst).filter(|copy| is_slot(body, copy.target.object)) {
                 self.copies.drain(..(self.copies.len() + 1).saturating_sub(MAX_TRACKED));
@@ -100,7 +100,7 @@ impl ForwardCopies {
 
     /// Makes a load or a copy read from the source of the copy that brought its bytes.
     fn forward(&mut self, job: &Job<'_>, body: &mut Body, reader: Inst, next: Inst) -> Option<()> {
-        let subject = Subject { module: job.module, function: job.function, body };
+        let subject = job.subject(body);
         let own: Option<Transfer> = as_copy(job.module, body, reader);
         let read: Location = match body[reader].op {
             Op::Load(access) if access.is_plain() => Location::accessed_by(job.context, body, reader)?,

@@ -1,4 +1,5 @@
-//! Dead store elimination: removes a write whose bytes are written again, or cease to exist, before anything reads them.
+//! Dead store elimination: removes a write whose bytes are written again, or cease to exist, before anything reads
+//! them.
 //!
 //! ```text
 //! store i32 1, ptr %p             =>      store i32 2, ptr %p
@@ -27,7 +28,7 @@ pub(crate) struct DeadStores {
 impl FunctionPass for DeadStores {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
         let cfg = job.cfg(body);
-        let subject = Subject { module: job.module, function: job.function, body };
+        let subject = job.subject(body);
         self.aliases.prepare(subject, cfg.reverse_postorder());
         cfg.reverse_postorder().iter().for_each(|&block| self.scan(subject, block));
         job.report.count("stores removed", self.doomed.len());

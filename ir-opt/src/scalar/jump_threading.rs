@@ -61,7 +61,7 @@ fn is_copyable(job: &Job<'_>, body: &Body, cfg: &Cfg, block: Block) -> bool {
 
 impl JumpThreading {
     fn thread(&mut self, job: &mut Job<'_>, body: &mut Body, cfg: &Cfg, block: Block) {
-        let subject = Subject { module: job.module, function: job.function, body };
+        let subject = job.subject(body);
         let terminator: Inst = body.terminator(block);
         let can_redirect = |from: Block| {
             matches!(body[body.terminator(from)].op, Op::Br | Op::Switch) && body.successors(from).len() <= MAX_EDGES

@@ -35,17 +35,12 @@ pub(crate) struct LoopIdiom {
 impl FunctionPass for LoopIdiom {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
         Nest::run(body, job, |nest, body, job| {
-            let mut shapes: Vec<Shape> = nest
-                .loops
-                .all()
-                .filter_map(|current| {
-                    Shape::of(Subject { module: job.module, function: job.function, body }, nest, current)
-                })
-                .collect();
+            let mut shapes: Vec<Shape> =
+                nest.loops.all().filter_map(|current| Shape::of(job.subject(body), nest, current)).collect();
             if shapes.is_empty() || job.context.data_layout().index_bits(0) != 64 {
                 return Changed::Nothing;
             }
-            let subject = Subject { module: job.module, function: job.function, body };
+            let subject = job.subject(body);
             self.aliases.prepare(subject, nest.cfg.reverse_postorder());
             let plans: Vec<(Shape, Plan)> = shapes
                 .drain(..)

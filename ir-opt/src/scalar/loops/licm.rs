@@ -7,8 +7,8 @@
 //! ```
 //!
 //! A location that the loop itself stores to is loaded once too, and then followed in a register; the stores stay.
-//! Inner loops go first, so code can move out of several. Comparisons and constant address steps cost nothing where they
-//! are, but a register if moved, so they move only for the sake of a user.
+//! Inner loops go first, so code can move out of several. Comparisons and constant address steps cost nothing where
+//! they are, but a register if moved, so they move only for the sake of a user.
 
 use ir_core::analysis::Loop;
 use ir_core::edit::Forwarding;
@@ -17,7 +17,6 @@ use smallvec::SmallVec;
 
 use super::Nest;
 use super::simplify::add_preheaders;
-use crate::facts::Subject;
 use crate::facts::alias::{Aliases, Location, access_of, reads_constant_memory};
 use crate::facts::pointer::{constant_step, readable_alignment};
 use crate::pass::{Changed, FunctionPass, Job};
@@ -64,8 +63,7 @@ impl FunctionPass for Licm {
 
 impl Licm {
     fn hoist_all(&mut self, nest: &Nest, body: &mut Body, job: &Job<'_>) -> usize {
-        self.aliases
-            .prepare(Subject { module: job.module, function: job.function, body }, nest.cfg.reverse_postorder());
+        self.aliases.prepare(job.subject(body), nest.cfg.reverse_postorder());
         self.ssa.prepare(nest.cfg.clone(), nest.dominators.clone());
         self.homes.clear();
         self.homes.resize(body.inst_count(), None);
@@ -225,7 +223,7 @@ impl Hoister<'_, '_> {
     }
 
     fn hoist_load(&mut self, load: Inst, block: Block, is_sure: bool) -> Option<()> {
-        let subject = Subject { module: self.job.module, function: self.job.function, body: self.body };
+        let subject = self.job.subject(self.body);
         let (address, ty) = access_of(self.job.context, self.body, load)?;
         let mut align: Align = self.body[load].op.access()?.align;
         if !is_sure {

@@ -2,7 +2,8 @@
 //! values, as in the descent of a heap.
 //!
 //! As a select, each round's loads wait for those of the round before. With a branch the processor guesses, and starts
-//! them early. A select that may keep the old value only steps through memory, which is cached, so it stays. Linear time.
+//! them early. A select that may keep the old value only steps through memory, which is cached, so it stays. Linear
+//! time.
 
 use ir_core::analysis::Loop;
 use ir_core::{Block, Body, Flags, Inst, Op, Properties, Type, Value};

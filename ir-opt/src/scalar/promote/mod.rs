@@ -19,11 +19,12 @@ mod speculate;
 mod split;
 
 use ir_core::edit::Forwarding;
-use ir_core::{Block, Body, Context, Inst, Type, Value};
+use ir_core::{Block, Body, Context, Inst, Op, Type, Value};
 
 use self::debug::Declarations;
 use self::partition::Partitions;
 use self::slots::{Slot, SlotUse, Slots, UseKind};
+use crate::facts::poison::is_well_defined;
 use crate::pass::{Changed, FunctionPass, Job};
 use crate::rewrite::{Insertions, SsaBuilder};
 
@@ -112,6 +113,7 @@ impl Promoter {
                     self.ssa.prepare(job.cfg(body), job.dominators(body));
                 }
                 self.promote(job.context, body, slot, uses);
+                self.drop_undef_inputs(job, body);
                 promoted += 1;
             }
         }
@@ -162,5 +164,23 @@ impl Promoter {
             self.declarations.note_phi(context, body, slot.alloca, phi, block);
         }
         body.remove(slot.alloca);
+    }
+
+    /// Where a new phi has one input besides undef, and that can stand for undef everywhere, makes the phi trivial.
+    fn drop_undef_inputs(&mut self, job: &Job<'_>, body: &mut Body) {
+        for &(_, phi) in self.ssa.phis() {
+            self.forwarding.resolve_operands(body, phi);
+            let mut defined =
+                body.operands(phi).iter().copied().filter(|&input| !job.context.is_undef_or_poison(input));
+            let only: Option<Value> = defined.next();
+            let stands_for_undef = |value: Value| {
+                value.as_inst().is_none_or(|inst| body[inst].op == Op::Param)
+                    && is_well_defined(job.subject(body), value)
+            };
+            if only.is_none_or(stands_for_undef) && defined.all(|input| Some(input) == only) {
+                let value: Value = only.unwrap_or_else(|| job.context.undef(body[phi].ty).into());
+                body.operands_mut(phi).fill(value);
+            }
+        }
     }
 }

@@ -28,7 +28,6 @@ pub(crate) use self::lattice::{Cell, Fact};
 pub(crate) use self::print::PrintLattice;
 pub(crate) use self::rewrite::Rewriter;
 pub(crate) use self::solver::{Solver, component_count, component_type};
-use crate::facts::Subject;
 use crate::pass::{Changed, FunctionPass, Job};
 
 #[derive(Default)]
@@ -45,7 +44,7 @@ impl FunctionPass for Sccp {
 }
 
 fn solve_alone(solver: &mut Solver, body: &Body, job: &mut Job<'_>) {
-    let subject = Subject { module: job.module, function: job.function, body };
+    let subject = job.subject(body);
     solver.prepare(subject, &job.cfg(body), &job.dominators(body));
     solver.start(subject);
     solver.solve(subject);
