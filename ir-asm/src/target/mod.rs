@@ -164,7 +164,7 @@ fn settle_data_layout(module: &mut Module) -> Result<(), Diagnostic> {
         _ => return Ok(()),
     };
     Err(Diagnostic::unsupported(format!("the data layout `{}` is not supported: it {difference}", layout.text()))
-        .at(module.triple_offset)
+        .at(module.data_layout_offset)
         .with_note(format!("the layout of x86-64 is `{}`", DataLayout::X86_64)))
 }
 

@@ -34,6 +34,8 @@ pub struct Module {
     pub triple: Option<Symbol>,
     /// Where `target triple` is in the source.
     pub triple_offset: Offset,
+    /// Where `target datalayout` is in the source.
+    pub data_layout_offset: Offset,
     /// The lines of `module asm`, each with its newline.
     pub asm: Vec<u8>,
     /// Where each `module asm` begins in [`Self::asm`], and where it is in the source.

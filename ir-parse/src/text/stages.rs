@@ -86,7 +86,8 @@ impl<'a> Builder<'a> {
         let text = |symbol: Symbol| String::from_utf8_lossy(self.module.context.bytes(symbol)).into_owned();
         let stated: Option<String> = layout.map(|(value, _)| text(value));
         if let Some(text) = stated.or_else(|| target::data_layout(&text(self.module.triple?))) {
-            let at: Option<u32> = layout.and_then(|(_, offset)| offset.get());
+            let at: Offset = layout.map_or(Offset::NONE, |(_, offset)| offset);
+            self.module.data_layout_offset = at;
             self.module
                 .context
                 .set_data_layout(DataLayout::parse(&text).map_err(|why| vec![Diagnostic::error(why).at(at)])?);
