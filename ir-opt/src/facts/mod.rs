@@ -3,6 +3,7 @@
 pub(crate) mod alias;
 pub(crate) mod conditions;
 pub(crate) mod known_bits;
+pub(crate) mod math_calls;
 pub(crate) mod pointer;
 pub(crate) mod poison;
 pub(crate) mod range;

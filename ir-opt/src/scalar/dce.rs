@@ -10,6 +10,8 @@
 use ir_core::edit::Forwarding;
 use ir_core::{Body, EntityRef, Inst, Module, Value};
 
+use crate::facts::Subject;
+use crate::facts::math_calls::is_quiet_math_call;
 use crate::pass::{Changed, FunctionPass, Job};
 
 #[derive(Default)]
@@ -23,7 +25,9 @@ pub(crate) struct Dce {
 
 impl FunctionPass for Dce {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
-        let removed: usize = self.remove_unused(job.module, body, |_, _| true);
+        let (module, function) = (job.module, job.function);
+        let is_harmless = |body: &Body, inst: Inst| is_quiet_math_call(Subject { module, function, body }, inst);
+        let removed: usize = self.remove(module, body, |_, _| true, is_harmless);
         job.report.count("instructions removed", removed);
         Changed::Instructions.when(removed > 0)
     }
@@ -38,11 +42,22 @@ impl Dce {
         body: &mut Body,
         is_eligible: impl Fn(&Body, Inst) -> bool,
     ) -> usize {
+        self.remove(module, body, is_eligible, |_, _| false)
+    }
+
+    /// As [`Self::remove_unused`], where `is_harmless` accepts more than an instruction's attributes do.
+    fn remove(
+        &mut self,
+        module: &Module,
+        body: &mut Body,
+        is_eligible: impl Fn(&Body, Inst) -> bool,
+        is_harmless: impl Fn(&Body, Inst) -> bool,
+    ) -> usize {
         self.count_uses(module, body);
         self.unused.extend(body.insts().filter(|&inst| self.use_counts[inst.index()] == 0 && is_eligible(body, inst)));
         let mut removed: usize = 0;
         while let Some(inst) = self.unused.pop() {
-            if module.is_removable(body, inst) {
+            if module.is_removable(body, inst) || is_harmless(body, inst) {
                 self.release_operands(body, inst);
                 body.remove(inst);
                 removed += 1;

@@ -4,7 +4,10 @@
 //! and is then treated so. One with a few is split into a chain of tests, whose arms the next round looks at.
 
 use ir_core::analysis::CallAttrs;
-use ir_core::{AttrKind, AttrSet, Block, Body, Constant, EntityRef, Global, HashMap, Inst, Module, Op, Type, Value};
+use ir_core::{
+    Attr, AttrKind, AttrSet, Block, Body, Constant, Context, EntityRef, Global, HashMap, Inst, Module, Op,
+    SignatureData, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::attributes::{self, Header};
@@ -135,7 +138,10 @@ impl Decider {
             }
             match job.module.direct_callee(body, site.call) {
                 Some(callee) if !job.module[callee].is_declaration() => {
-                    self.decide_direct(session, body, job, site, callee)
+                    self.decide_direct(session, body, job, site, callee);
+                    if self.came_from(site, callee) {
+                        forbid_inlining(job.context, body, site.call);
+                    }
                 }
                 Some(_) => {}
                 None => return self.plan.last().is_none_or(|planned| planned.call != site.call),
@@ -220,7 +226,7 @@ impl Decider {
         let Question { session, module, callee, .. } = question;
         let is_mandatory: bool = question.marked(AttrKind::AlwaysInline);
         if let Some(reason) =
-            question.obstacle().or_else(|| self.came_from_callee(question).then_some("it is recursive"))
+            question.obstacle().or_else(|| self.came_from(question.site, callee).then_some("it is recursive"))
         {
             return Err(Refusal::Never(reason));
         }
@@ -263,7 +269,10 @@ impl Decider {
     ) -> Result<Approval, Refusal> {
         let Question { session, module, caller, body, site, .. } = question;
         let may_nest: bool = session.header(module, question.callee).nesting < MAX_NESTING;
-        let bonus: i64 = if may_nest && self.is_last_call(question) { cost::LAST_CALL_BONUS } else { 0 };
+        // Code that only runs on the way out is better off in a function of its own.
+        let moves: bool =
+            may_nest && self.is_last_call(question) && self.heat.of(module, body, site.block) != Heat::Final;
+        let bonus: i64 = if moves { cost::LAST_CALL_BONUS } else { 0 };
         let saved: i64 = cost::of_call(module, body, site.call) + bonus;
         // Even free instructions take time to copy, and must not add up without bound.
         let cost_of = |estimate: &Estimate| estimate.cost.max(estimate.size as i64) - saved;
@@ -323,9 +332,9 @@ impl Decider {
     }
 
     /// Whether the call is part of a copy of its own callee, so that inlining it would only unroll a recursion.
-    fn came_from_callee(&self, question: Question<'_>) -> bool {
+    fn came_from(&self, site: Site, callee: Global) -> bool {
         let step = |origin: Origin| origin.map(|index| self.history[index as usize]);
-        std::iter::successors(step(question.site.origin), |&(_, origin)| step(origin)).any(|it| it.0 == question.callee)
+        std::iter::successors(step(site.origin), |&(_, origin)| step(origin)).any(|it| it.0 == callee)
     }
 
     /// Whether this is the one use that the callee had to begin with, rather than a copy of it.
@@ -373,6 +382,17 @@ pub(super) fn is_candidate(module: &Module, body: &Body, inst: Inst) -> bool {
             Some(callee) => !module[callee].is_declaration(),
             None => body.callee(inst).is_some_and(|callee| !callee.is_constant()),
         }
+}
+
+/// Marks a call `noinline`, so that this function's callers do not unroll a recursion that it has stopped at.
+fn forbid_inlining(context: &Context, body: &mut Body, call: Inst) {
+    let Some(old) = body[call].op.signature().map(|signature| context.signature_data(signature)) else { return };
+    let kept: AttrSet = context.attrs_filtered(old.function_attrs, |attr| attr.kind() != Some(AttrKind::AlwaysInline));
+    let function_attrs: AttrSet = context.attrs_with(kept, [Attr::Flag(AttrKind::NoInline)]);
+    body.set_op(
+        call,
+        body[call].op.with_signature(context.signature(&SignatureData { function_attrs, ..old.clone() })),
+    );
 }
 
 /// Whether a value is an address at a constant offset in an `alloca`.
