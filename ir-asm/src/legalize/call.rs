@@ -10,7 +10,8 @@ use smallvec::SmallVec;
 
 use super::shape::{Shape, members};
 use super::{Interface, Legalizer, Operation, Parts};
-use crate::abi::{self, PAIR_MARK};
+use crate::abi::{self, PAIR_MARK, bank_of};
+use crate::mir::Bank;
 
 /// The largest aggregate that is passed as a value, member by member.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 16;
@@ -57,7 +58,11 @@ impl<'a> Legalizer<'a> {
 
     fn results(&self, ty: Type) -> Results {
         let types: SmallVec<[Type; 4]> = self.part_types(ty);
-        let fits: bool = self.shape(ty) != Shape::InMemory && abi::result_places(&types).is_some();
+        // Only vectors may take a third and a fourth xmm register.
+        let is_allowed: bool =
+            types.iter().filter(|&&part| bank_of(part) == Bank::Xmm && part != Type::X86_FP80).count() <= 2
+                || self.has_packed_part(ty);
+        let fits: bool = self.shape(ty) != Shape::InMemory && is_allowed && abi::result_places(&types).is_some();
         if fits { Results::InRegisters(types) } else { Results::ThroughMemory }
     }
 

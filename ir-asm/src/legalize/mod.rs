@@ -37,7 +37,7 @@ use ir_core::{
 use smallvec::SmallVec;
 
 pub(crate) use call::runtime_function;
-pub(crate) use vector::{Native, Operands};
+pub(crate) use vector::{Native, Operands, Outcome};
 
 use crate::codegen::Refusal;
 use crate::target::Features;

@@ -49,6 +49,7 @@ impl Size {
 pub(crate) struct Reg(u32);
 
 impl Reg {
+    pub const XMM0: Self = Self::physical(Bank::Xmm, 0);
     pub const RAX: Self = Self(0);
     pub const RCX: Self = Self(1);
     pub const RDX: Self = Self(2);

@@ -61,6 +61,12 @@ pub(crate) enum Special {
     Counter,
     /// Reads `rcx`, and writes `rdx` and `rax`.
     NumberedCounter,
+    /// The last operand is `xmm0`, though it is not written out.
+    ReadsXmm0,
+    /// An SSE4.2 search, which writes `rcx` or `xmm0`.
+    Search,
+    /// As `Search`, and reads `rdx` and `rax`.
+    SearchWithLengths,
     Locked,
     /// Locked, and reads and writes `rax`.
     LockedRax,
@@ -75,6 +81,7 @@ impl Special {
     #[inline]
     pub fn implicit_registers(self) -> (RegSet, RegSet) {
         const RAX: RegSet = RegSet::of(&[Reg::RAX]);
+        const RCX_XMM0: RegSet = RegSet::of(&[Reg::RCX, Reg::XMM0]);
         const RDX_RAX: RegSet = RegSet::of(&[Reg::RAX, Reg::RDX]);
         match self {
             // Claiming to write `rcx` keeps `dst` out of it.
@@ -84,6 +91,9 @@ impl Special {
             Self::Divide => (RDX_RAX, RDX_RAX),
             Self::Counter => (RegSet::EMPTY, RDX_RAX),
             Self::NumberedCounter => (Reg::RCX.into(), RDX_RAX),
+            Self::ReadsXmm0 => (Reg::XMM0.into(), Reg::XMM0.into()),
+            Self::Search => (RegSet::EMPTY, RCX_XMM0),
+            Self::SearchWithLengths => (RDX_RAX, RCX_XMM0),
             Self::LockedRax => (RAX, RAX),
             _ => (RegSet::EMPTY, RegSet::EMPTY),
         }

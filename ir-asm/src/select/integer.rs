@@ -66,12 +66,14 @@ impl Selector<'_> {
 
     /// A `freeze` or a cast that keeps the bits.
     pub(super) fn select_reinterpretation(&mut self, source: Value, ty: Type) -> Reg {
-        let (from, reg) = (self.type_of(source), self.reg(source));
+        let (from, size) = (self.type_of(source), size_of(self.type_of(source)).at_least_32());
+        if (bank_of(from), bank_of(ty)) == (Bank::Int, Bank::Xmm) {
+            let source: Rm = self.rm_at(source, size);
+            return self.xmm(Encoding::sized(&x86::MOVD_IN, size), Reg::NONE, source, 0);
+        }
+        let reg: Reg = self.reg(source);
         match (bank_of(from), bank_of(ty)) {
             _ if ty == Type::I1 => self.low_bit(reg),
-            (Bank::Int, Bank::Xmm) => {
-                self.xmm(Encoding::sized(&x86::MOVD_IN, size_of(from).at_least_32()), Reg::NONE, reg, 0)
-            }
             (Bank::Xmm, Bank::Int) => {
                 self.int(Encoding::sized(&x86::MOVD_OUT, size_of(ty).at_least_32()), reg, Rm::None, 0)
             }

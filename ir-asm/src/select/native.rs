@@ -6,7 +6,7 @@ use ir_core::{Inst, Type, Value};
 use super::Selector;
 use super::build::size_of;
 use crate::abi::bank_of;
-use crate::legalize::{Native, Operands};
+use crate::legalize::{Native, Operands, Outcome};
 use crate::mir::x86::{Encoding, Form, Special};
 use crate::mir::{Address, Kind, Reg, Rm, Size};
 use crate::target::Features;
@@ -21,7 +21,10 @@ impl Selector<'_> {
                 let (left, right) = self.best_order(first, second);
                 (Form::Commutative, Some(left), Some(right))
             }
-            (Operands::Tied | Operands::TiedRegisters | Operands::Commutative, _) => (Form::Tied, Some(first), second),
+            (Operands::Search(outcome), _) => return self.select_search(native, outcome, &operands[1..]),
+            (Operands::Tied | Operands::TiedRegisters | Operands::TiedWithXmm0 | Operands::Commutative, _) => {
+                (Form::Tied, Some(first), second)
+            }
             (Operands::Separate, None) => (Form::Plain, None, Some(first)),
             (Operands::Separate | Operands::InRegister, _) => (Form::Plain, Some(first), second),
             (Operands::MemoryFirst, _) => (Form::SourceLast, second, Some(first)),
@@ -31,11 +34,33 @@ impl Selector<'_> {
         let rm: Rm =
             in_rm.map_or(Rm::None, |value| if accepts_memory { self.rm(value) } else { self.reg(value).into() });
         let rm_size: Size = size_of(in_rm.map_or(ty, |value| self.type_of(value)));
-        let encoding = Encoding { form, rm_size, accepts_memory, ..Encoding::new(native.code, size_of(ty)) };
+        let mut encoding = Encoding { form, rm_size, accepts_memory, ..Encoding::new(native.code, size_of(ty)) };
+        if native.operands == Operands::TiedWithXmm0 {
+            self.move_value_to(Reg::XMM0, operands[3], ty);
+            encoding = encoding.special(Special::ReadsXmm0);
+        }
         let (encoding, immediate) = native.immediate.map_or((encoding, 0), |byte| (encoding.with_byte(), byte.into()));
         let dst: Reg = self.out.new_reg(bank_of(ty));
         self.push(Kind::Plain(encoding, immediate), dst, src, rm);
         dst
+    }
+
+    fn select_search(&mut self, native: Native, outcome: Outcome, operands: &[Value]) -> Reg {
+        let (first, second, lengths) = (self.reg(operands[0]), self.rm(operands[1]), &operands[2..]);
+        for (register, &length) in [Reg::RAX, Reg::RDX].into_iter().zip(lengths) {
+            self.move_value_to(register, length, Type::I32);
+        }
+        let special: Special = if lengths.is_empty() { Special::Search } else { Special::SearchWithLengths };
+        let mode: i32 = native.immediate.unwrap_or(0).into();
+        self.effect(Encoding::of(native.code).with_byte().special(special), first, second, mode);
+        match outcome {
+            Outcome::Index => self.copy_of(Reg::RCX, Size::B32),
+            Outcome::Mask => self.copy_of(Reg::XMM0, Size::B64),
+            Outcome::Flag(condition) => {
+                let byte: Reg = self.flag(condition);
+                self.load_int(Size::B8, byte)
+            }
+        }
     }
 
     /// The `llvm.x86.*` intrinsics that read or change the state of the machine.

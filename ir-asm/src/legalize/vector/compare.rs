@@ -4,7 +4,7 @@ use iced_x86::Code::{self, *};
 use ir_core::{FloatPredicate, IntPredicate, Op, Type, Value};
 
 use super::native::{Family, for_width, repeated};
-use super::{Known, Lanes, Native, XMM_BITS};
+use super::{Known, Lanes, Native, Operands, XMM, XMM_BITS};
 use crate::legalize::{Legalizer, Parts};
 use crate::target::Features;
 
@@ -162,8 +162,14 @@ impl Legalizer<'_> {
         let (ty, natural) = (Type::int(self.length(self.type_of(mask))), self.natural_bits(mask));
         let lanes: Lanes = self.mask_lanes(mask, natural);
         let lanes: Lanes = if natural == 16 || lanes.parts.len() > 1 { self.resize_mask(lanes, 8) } else { lanes };
+        self.sign_bits(&lanes, ty)
+    }
+
+    /// The sign bit of each lane of 8, 32 or 64 bits, in an integer of type `ty`.
+    pub(super) fn sign_bits(&mut self, lanes: &Lanes, ty: Type) -> Value {
+        let code: Code = for_width(&[Pmovmskb_r32_xmm, INVALID, Movmskps_r32_xmm, Movmskpd_r32_xmm], lanes.bits);
         (0..).zip(&lanes.parts).fold(self.int(ty, 0), |below, (index, &part): (u32, &Value)| {
-            let signs: Value = self.sign_bits(part, lanes.bits);
+            let signs: Value = self.native(Native::new(code, Operands::InRegister), Type::I32, &[part]);
             let signs: Value = self.resize(Op::ZExt, signs, ty);
             let placed: Value = self.binary_with(Op::Shl, signs, index * XMM_BITS / lanes.bits);
             self.binary(Op::Or, below, placed)
@@ -178,7 +184,7 @@ impl Legalizer<'_> {
         let part = |index: u32| {
             let lowered: Value = self.binary_with(Op::LShr, int, index * XMM_BITS / bits);
             let lowered: Value = self.resize(Op::ZExt, lowered, Type::I32);
-            let register: Value = self.move_lowest(lowered, super::XMM);
+            let register: Value = self.move_lowest(lowered, XMM);
             let spread: Value = self.permute(register, std::array::from_fn(|byte| Some((byte / width / 8) as u32)));
             let own: Value = self.and_registers(spread, tested);
             self.compare_registers(IntPredicate::Eq, 8, own, tested)

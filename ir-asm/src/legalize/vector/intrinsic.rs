@@ -177,7 +177,7 @@ impl Legalizer<'_> {
     }
 
     /// `length` elements of a vector, from `start` on.
-    fn slice(&mut self, vector: Value, start: u32, length: u32) -> Value {
+    pub(super) fn slice(&mut self, vector: Value, start: u32, length: u32) -> Value {
         let end: u32 = self.length(self.type_of(vector));
         let choices: Vec<Option<u32>> =
             (0..length).map(|index| start.checked_add(index).filter(|&index| index < end)).collect();

@@ -17,7 +17,7 @@ mod x86;
 use ir_core::layout::GepStep;
 use ir_core::{Global, Op, Properties, Signature, Type, Value};
 
-pub(crate) use native::{Native, Operands};
+pub(crate) use native::{Native, Operands, Outcome};
 pub(super) use x86::is_x86_computation;
 
 use super::shape::{MAX_INT_BITS, Shape, is_legal, members};
@@ -143,13 +143,24 @@ impl Legalizer<'_> {
                 return members(self.context, ty).find_map(|(member, _)| self.foreign_vector_within(member));
             }
             Shape::Packed if self.is_mask(ty) => !matches!(self.length(ty), 2 | 4 | 8 | 16),
-            Shape::Packed => {
-                self.register_count(ty) > 1 && (self.has(Features::AVX) || !self.length(ty).is_power_of_two())
+            // It passes these element by element, unless the next power of two fills one register exactly.
+            Shape::Packed if !self.length(ty).is_power_of_two() => {
+                self.length(ty).next_power_of_two() * self.element_bits(ty) != XMM_BITS
             }
-            Shape::Elements => self.length(ty) > 1 && self.element_bits(ty) < 64,
+            Shape::Packed => self.register_count(ty) > 1 && self.has(Features::AVX),
+            Shape::Elements if self.length(ty) == 1 => self.context.scalar_type(ty) == Type::HALF,
+            Shape::Elements => self.element_bits(ty) < 64,
             _ => false,
         };
         is_foreign.then_some(ty)
+    }
+
+    /// Whether some part of `ty` is a register of a packed vector.
+    pub(super) fn has_packed_part(&self, ty: Type) -> bool {
+        match self.shape(ty) {
+            Shape::Members => members(self.context, ty).any(|(member, _)| self.has_packed_part(member)),
+            shape => shape == Shape::Packed,
+        }
     }
 
     /// The value whose parts came from a caller or a callee, which defines only the lowest bit of a mask's lanes.

@@ -3,8 +3,9 @@
 use iced_x86::Code::{self, *};
 use ir_core::{ConstantKind, Context, Flags, Op, Type, Value, zero_extend};
 
-use super::{XMM, XMM_BITS};
+use super::XMM;
 use crate::legalize::{Legalizer, Parts};
+use crate::mir::x86::Condition;
 
 /// How an instruction takes its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,38 @@ pub(crate) enum Operands {
     MemoryFirst,
     /// The result has a register of its own, and so must the only operand.
     InRegister,
+    /// As `Tied`, and a third is in `xmm0`.
+    TiedWithXmm0,
+    /// Two strings, and then their lengths if it takes any, which go in `eax` and `edx`.
+    Search(Outcome),
+}
+
+/// Which of the results of a search is wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Index,
+    Mask,
+    Flag(Condition),
+}
+
+impl Operands {
+    /// Each that is used, so that a number can stand for it.
+    const ALL: [Self; 14] = [
+        Self::Tied,
+        Self::Commutative,
+        Self::TiedRegisters,
+        Self::Separate,
+        Self::MemoryFirst,
+        Self::InRegister,
+        Self::TiedWithXmm0,
+        Self::Search(Outcome::Index),
+        Self::Search(Outcome::Mask),
+        Self::Search(Outcome::Flag(Condition::Above)),
+        Self::Search(Outcome::Flag(Condition::Below)),
+        Self::Search(Outcome::Flag(Condition::Overflow)),
+        Self::Search(Outcome::Flag(Condition::Sign)),
+        Self::Search(Outcome::Flag(Condition::Equal)),
+    ];
 }
 
 /// An x86 instruction that has no effect but its result.
@@ -47,17 +80,18 @@ impl Native {
     fn description(self) -> i64 {
         let [low, high] = (self.code as u16).to_le_bytes();
         let (has_immediate, immediate) = (self.immediate.is_some().into(), self.immediate.unwrap_or(0));
-        i64::from_le_bytes([low, high, self.operands as u8, has_immediate, immediate, 0, 0, 0])
+        let operands: usize =
+            Operands::ALL.iter().position(|&operands| operands == self.operands).expect("all are listed");
+        i64::from_le_bytes([low, high, operands as u8, has_immediate, immediate, 0, 0, 0])
     }
 
     /// The instruction that the first operand of a [`Self::OP`] describes.
     pub fn described_by(context: &Context, description: Value) -> Self {
-        use Operands::*;
         let [low, high, operands, has_immediate, immediate, ..] =
             context.as_unsigned(description).expect("a description").to_le_bytes();
         Self {
             code: Code::try_from(usize::from(u16::from_le_bytes([low, high]))).expect("a code"),
-            operands: [Tied, Commutative, TiedRegisters, Separate, MemoryFirst, InRegister][usize::from(operands)],
+            operands: Operands::ALL[usize::from(operands)],
             immediate: (has_immediate != 0).then_some(immediate),
         }
     }
@@ -185,12 +219,5 @@ impl Legalizer<'_> {
             None => self.sse(Pandn_xmm_xmmm128, mask, if_clear),
         };
         self.or_registers(taken, kept)
-    }
-
-    /// The sign bit of each lane of 8, 32 or 64 bits, as an `i32`.
-    pub(super) fn sign_bits(&mut self, register: Value, bits: u32) -> Value {
-        debug_assert!(bits != 16 && bits < XMM_BITS);
-        let code: Code = for_width(&[Pmovmskb_r32_xmm, INVALID, Movmskps_r32_xmm, Movmskpd_r32_xmm], bits);
-        self.native(Native::new(code, Operands::InRegister), Type::I32, &[register])
     }
 }

@@ -47,6 +47,10 @@ impl Formatters {
         };
         formatter.options_mut().set_gas_show_mnemonic_size_suffix(has_suffix(instruction));
         formatter.options_mut().set_use_pseudo_ops(instruction.mnemonic() != Mnemonic::Imul);
+        // The immediate of a vector instruction is a set of fields.
+        let is_on_vectors: bool =
+            (0..instruction.op_count()).any(|operand| instruction.op_register(operand).is_vector_register());
+        formatter.options_mut().set_signed_immediate_operands(!is_on_vectors);
         self.text.clear();
         let mut output = Output { text: &mut self.text, operands };
         if instruction.encoding() == EncodingKind::VEX && is_newer_than_evex_form(instruction) {
@@ -108,7 +112,6 @@ fn lacks_intel_spelling(instruction: &Instruction) -> bool {
 
 fn set_common_options(options: &mut FormatterOptions) {
     options.set_number_base(NumberBase::Decimal);
-    options.set_signed_immediate_operands(true);
     options.set_space_after_operand_separator(true);
     options.set_rip_relative_addresses(true);
     options.set_show_branch_size(false);
