@@ -236,7 +236,7 @@ impl Legalizer<'_> {
         // `x86_fp80` spells out the leading one of its significand, between the quiet bit and the exponent.
         let leading_one: u128 = u128::from(width == 80) << 63;
         let least_exponent: u128 = 1 << (width - 1 - exponent_bits);
-        let infinity: u128 = ((1 << exponent_bits) - 1) * least_exponent | leading_one;
+        let infinity: u128 = (((1 << exponent_bits) - 1) * least_exponent) | leading_one;
         // Each class's first magnitude, and its bits in `classes` for a positive and for a negative float.
         let ranges: [(u128, u32, u32); 7] = [
             (0, 6, 5),
