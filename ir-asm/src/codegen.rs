@@ -23,7 +23,7 @@ const UNSUPPORTED_ATTRS: [AttrKind; 5] = [
     AttrKind::FnRetThunkExtern,
     AttrKind::StrictFp,
 ];
-const UNSUPPORTED_STRING_ATTRS: [&str; 10] = [
+const UNSUPPORTED_STRING_ATTRS: [&str; 11] = [
     "split-stack",
     "zero-call-used-regs",
     "patchable-function",
@@ -32,6 +32,7 @@ const UNSUPPORTED_STRING_ATTRS: [&str; 10] = [
     "fentry-call",
     "function-instrument",
     "instrument-function-entry-inlined",
+    "instrument-function-exit-inlined",
     "no_caller_saved_registers",
     "stackrealign",
 ];

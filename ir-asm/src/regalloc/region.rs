@@ -191,18 +191,14 @@ impl Regions {
     #[inline]
     fn contribute(&mut self, block: &LiveBlock, index: usize, side: Side) {
         let (near, nodes) = (side as usize, self.block_nodes[index]);
-        let (scale, beyond): (f32, Lanes) = match self.nodes.get(nodes[1 - near] as usize) {
+        let (scale, beyond): (f32, &Lanes) = match self.nodes.get(nodes[1 - near] as usize) {
             _ if block.free[near] == 0 => return,
-            _ if block.has_sites() => (block.frequency, [1.0; 16]),
-            Some(node) if node.flow[near] > 0.0 => (block.frequency / node.flow[near], node.chance[near]),
+            _ if block.has_sites() => (block.frequency, &[1.0; 16]),
+            Some(node) if node.flow[near] > 0.0 => (block.frequency / node.flow[near], &node.chance[near]),
             _ => return,
         };
-        let (free, old) = (lanes_of(block.free[near]), &mut self.contributions[index]);
-        let sum: &mut Lanes = &mut self.nodes[nodes[near] as usize].chance[near];
-        for lane in 0..16 {
-            let new: f32 = beyond[lane] * free[lane] * scale;
-            sum[lane] += new - std::mem::replace(&mut old[lane], new);
-        }
+        let new: Lanes = scaled_within(beyond, scale, block.free[near]);
+        replace_term(&mut self.nodes[nodes[near] as usize].chance[near], &mut self.contributions[index], &new);
     }
 
     /// Makes the two sides of a block share a register where they can, hottest blocks first.
@@ -237,18 +233,39 @@ impl Regions {
     }
 }
 
-/// One for each register in a mask, and zero for the others.
-#[inline]
-fn lanes_of(mask: u16) -> Lanes {
-    std::array::from_fn(|lane| if u32::from(mask) & 1 << lane != 0 { 1.0 } else { 0.0 })
+/// For each mask of four registers, one for those that it has and zero for the others.
+const QUARTERS: [[f32; 4]; 16] = {
+    let (mut quarters, mut bit) = ([[0.0; 4]; 16], 0);
+    while bit < 64 {
+        quarters[bit / 4][bit % 4] = ((bit / 4) >> (bit % 4) & 1) as f32;
+        bit += 1;
+    }
+    quarters
+};
+
+// These two are only compiled to vector instructions when they stand alone.
+
+/// `lanes` times `scale` for the registers in `mask`, and zero for the others.
+#[inline(never)]
+fn scaled_within(lanes: &Lanes, scale: f32, mask: u16) -> Lanes {
+    let quarters: [[f32; 4]; 4] = std::array::from_fn(|quarter| QUARTERS[usize::from(mask >> (4 * quarter)) % 16]);
+    std::array::from_fn(|lane| lanes[lane] * scale * quarters[lane / 4][lane % 4])
+}
+
+/// Puts `new` in the place of `term`, which is part of `sum`.
+#[inline(never)]
+fn replace_term(sum: &mut Lanes, term: &mut Lanes, new: &Lanes) {
+    for lane in 0..16 {
+        sum[lane] += new[lane] - term[lane];
+    }
+    *term = *new;
 }
 
 impl Node {
     fn keep_gainful_registers(&mut self) {
         let [entry, exit]: [f32; 2] = self.flow.map(|flow| if flow > 0.0 { flow.recip() } else { 0.0 });
-        let allowed: Lanes = lanes_of(self.registers);
-        let gain = |lane: usize| (self.chance[0][lane] * entry + self.chance[1][lane] * exit - 1.0) * allowed[lane];
-        let gains: Lanes = std::array::from_fn(gain);
+        let gains: Lanes = std::array::from_fn(|lane| self.chance[0][lane] * entry + self.chance[1][lane] * exit - 1.0);
+        let gains: Lanes = scaled_within(&gains, 1.0, self.registers);
         // No gain is NaN, and the bits of positive floats are in their order, so this is a vector maximum.
         let best: f32 = f32::from_bits(gains.iter().fold(0, |best: i32, gain| best.max(gain.to_bits() as i32)) as u32);
         let enough: f32 = MARGIN.max(best * NEARLY_BEST);

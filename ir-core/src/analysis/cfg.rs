@@ -26,6 +26,10 @@ impl Cfg {
 
     /// The graph of `blocks`, which begin with the entry and whose ids are below `block_count`.
     pub fn from_graph<'a>(block_count: usize, blocks: &[Block], successors: impl Fn(Block) -> &'a [Block]) -> Self {
+        // Finding a block's successors takes several dependent loads, and each list is read three times.
+        let mut lists: Vec<&[Block]> = vec![&[]; block_count];
+        blocks.iter().for_each(|&block| lists[block.index()] = successors(block));
+        let successors = |block: Block| lists[block.index()];
         let edges = blocks.iter().flat_map(|&from| successors(from).iter().map(move |to| (to.index(), from)));
         let mut cfg = Self {
             predecessors: Grouped::new(block_count, edges),

@@ -95,7 +95,7 @@ fn integer_case(rng: &mut Rng) -> Case {
         7 => call(pick(rng, &["smax", "smin", "umax", "umin", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]), &two),
         8 => call(pick(rng, &["ctlz", "cttz", "abs"]), &format!("{ty} $0, i1 false")),
         9 => call(
-            pick(rng, &["ctpop", if bits % 16 == 0 { "bswap" } else { "ctpop" }, "bitreverse"]),
+            pick(rng, &["ctpop", if bits.is_multiple_of(16) { "bswap" } else { "ctpop" }, "bitreverse"]),
             &format!("{ty} $0"),
         ),
         10 => call(pick(rng, &["fshl", "fshr"]), &format!("{ty} $0, {ty} {}, {ty} $1", pick(rng, &["$0", "$2"]))),

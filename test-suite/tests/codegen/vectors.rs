@@ -66,7 +66,7 @@ fn arithmetic_case(rng: &mut Rng, length: u32, bits: u32) -> Case {
             call(pick(rng, &names), &format!(", {ty} $1"))
         }
         7 if rng.bool() => call(pick(rng, &["abs", "ctlz"]), ", i1 false"),
-        7 => call(pick(rng, &["ctpop", "bitreverse", if bits % 16 == 0 { "bswap" } else { "ctpop" }]), ""),
+        7 => call(pick(rng, &["ctpop", "bitreverse", if bits.is_multiple_of(16) { "bswap" } else { "ctpop" }]), ""),
         _ => call(pick(rng, &["fshl", "fshr"]), &format!(", {ty} $2, {ty} $1")),
     };
     case(operands, &lines, length, bits)
@@ -90,7 +90,7 @@ fn mask_case(rng: &mut Rng, length: u32, bits: u32) -> Case {
 
 fn cast_case(rng: &mut Rng, length: u32, bits: u32) -> Case {
     let (operand, to) = (integers(rng, length, bits), pick(rng, &WIDTHS));
-    let is_bitcast = to == bits || ((length * bits) % to == 0 && length * bits / to <= 64 && rng.bool());
+    let is_bitcast = to == bits || ((length * bits).is_multiple_of(to) && length * bits / to <= 64 && rng.bool());
     let (cast, count) = match is_bitcast {
         true => ("bitcast", length * bits / to),
         false => (if to < bits { "trunc" } else { pick(rng, &["zext", "sext"]) }, length),
