@@ -20,11 +20,10 @@ struct Slot {
     index: u32,
 }
 
-impl Slot {
-    /// Spreads the stored bits over the word, since hashbrown reads both ends of it.
-    fn wide_hash(self) -> u64 {
-        u64::from(self.hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-    }
+/// Spreads a hash that is stored in 32 bits over a whole word, since hashbrown reads both ends of it.
+#[inline]
+pub fn widen_hash(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
 thread_local! {
@@ -52,7 +51,7 @@ impl<T> Interner<T> {
     /// The index of the item that `matches`, which is made if there is none. Matching items must have equal keys.
     #[inline]
     pub fn intern(&self, key: impl Hash, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> u32 {
-        let full_hash: u64 = foldhash::fast::FixedState::default().hash_one(key);
+        let full_hash: u64 = crate::FastHasher::default().hash_one(key);
         let hash = full_hash as u32;
         let is_wanted = |slot: &Slot| slot.hash == hash && self.items.get(slot.index as usize).is_some_and(&matches);
         let cache_index: usize = hash as usize % CACHE_ENTRIES;
@@ -61,7 +60,7 @@ impl<T> Interner<T> {
             return guess.index;
         }
         let mut shard = self.shards[(full_hash >> 32) as usize % SHARDS].0.lock();
-        let slot: Slot = match shard.entry(Slot { hash, index: 0 }.wide_hash(), is_wanted, |slot| slot.wide_hash()) {
+        let slot: Slot = match shard.entry(widen_hash(hash), is_wanted, |slot| widen_hash(slot.hash)) {
             Entry::Occupied(entry) => *entry.get(),
             Entry::Vacant(entry) => *entry.insert(Slot { hash, index: self.push(make()) }).get(),
         };

@@ -39,9 +39,12 @@ pub mod verify;
 pub use context::{Context, Symbol};
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl, packed_option::PackedOption};
 pub use diagnostic::{Diagnostic, Label, Place, Severity, suggest};
+pub use intern::widen_hash;
 pub use ir::*;
 
+/// The hasher of every table.
+pub type FastHasher = foldhash::fast::FixedState;
 /// A fast hash map. Its order must never reach the output.
-pub type HashMap<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
+pub type HashMap<K, V> = hashbrown::HashMap<K, V, FastHasher>;
 /// A fast hash set. Its order must never reach the output.
-pub type HashSet<K> = hashbrown::HashSet<K, foldhash::fast::FixedState>;
+pub type HashSet<K> = hashbrown::HashSet<K, FastHasher>;

@@ -82,6 +82,7 @@ impl Allocator {
             reg: Reg::NONE,
         }));
         self.occurrences.clear();
+        self.occurrences.reserve(2 * function.insts.len());
         self.copies.clear();
         self.ties.clear();
         self.calls_from.clear();

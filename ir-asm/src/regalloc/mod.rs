@@ -153,7 +153,6 @@ pub(crate) struct Allocator {
     insertions: Vec<Insertion>,
     walk: liveness::Walk,
     splitter: split::Splitter,
-    spare: Vec<MachineInst>,
 }
 
 /// Whether to prove an allocation right.

@@ -1,6 +1,6 @@
 //! Puts the allocator's decisions into the instruction list.
 
-use super::{Allocator, Insertion};
+use super::Allocator;
 use crate::mir::{Function, Kind, MachineInst, Reg};
 
 impl Allocator {
@@ -16,25 +16,33 @@ impl Allocator {
         }
     }
 
-    /// Adds the loads and stores, and drops the instructions that do nothing.
+    /// Adds the loads and stores, and drops the instructions that do nothing. Works in place, from the end.
     pub(super) fn splice_insertions(&mut self, function: &mut Function) {
-        let mut insertions = self.insertions.iter().peekable();
-        self.spare.clear();
-        for info in function.blocks.values_mut() {
-            let start = self.spare.len() as u32;
-            for index in info.start..info.end {
-                let inst: &MachineInst = &function.insts[index as usize];
-                while let Some(Insertion { inst: inserted, .. }) = insertions.next_if(|next| next.before == index) {
-                    self.spare.push(MachineInst { location: inst.location, ..*inserted });
-                }
+        let insts: &mut Vec<MachineInst> = &mut function.insts;
+        insts.resize(insts.len() + self.insertions.len(), MachineInst::new(Kind::Nothing));
+        let mut filled_from: usize = insts.len();
+        for info in function.blocks.values_mut().rev() {
+            let end: usize = filled_from;
+            for index in (info.start..info.end).rev() {
+                let inst: MachineInst = insts[index as usize];
+                let mut prepend = |inst: MachineInst| {
+                    filled_from -= 1;
+                    insts[filled_from] = inst;
+                };
                 match inst.kind {
                     Kind::Nothing | Kind::Undefined => {}
                     Kind::Copy(_) if inst.dst == inst.src => {}
-                    _ => self.spare.push(*inst),
+                    _ => prepend(inst),
+                }
+                while let Some(insertion) = self.insertions.pop_if(|insertion| insertion.before == index) {
+                    prepend(MachineInst { location: inst.location, ..insertion.inst });
                 }
             }
-            (info.start, info.end) = (start, self.spare.len() as u32);
+            (info.start, info.end) = (filled_from as u32, end as u32);
         }
-        std::mem::swap(&mut function.insts, &mut self.spare);
+        insts.drain(..filled_from);
+        for info in function.blocks.values_mut() {
+            (info.start, info.end) = (info.start - filled_from as u32, info.end - filled_from as u32);
+        }
     }
 }

@@ -108,6 +108,8 @@ pub(crate) fn select<'a>(
 ) -> Result<(), Refusal> {
     let (context, body) = (&input.module.context, input.body);
     out.reset();
+    // Growing by doubling would leave as much memory again behind it.
+    out.insts.reserve(2 * (body.inst_count() + body.block_count()));
     let mut selector = Selector {
         input,
         context,

@@ -3,8 +3,10 @@
 //! A value or block that is used before its definition gets its id at that use, so nothing is patched afterwards.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
-use ir_core::{Block, Flags, HashMap, Inst, Op, Type};
+use hashbrown::HashTable;
+use ir_core::{Block, FastHasher, Flags, Inst, Op, Type, widen_hash};
 
 use super::Reader;
 use crate::text::lexer::{Name, Span, decimal, token_at};
@@ -32,7 +34,10 @@ impl Slot {
 #[derive(Default)]
 pub(super) struct Locals<'a> {
     numbered: Vec<Slot>,
-    named: HashMap<Name<'a>, Slot>,
+    /// In order of first mention, so that those in use are close together.
+    named: Vec<(Name<'a>, Slot)>,
+    /// The hash and the position of each of `named`.
+    positions: HashTable<(u32, u32)>,
     /// The lowest number that the next definition may have.
     next_number: u64,
     /// How many slots are used but not defined.
@@ -43,9 +48,10 @@ impl<'a> Locals<'a> {
     pub fn clear(&mut self) {
         self.numbered.clear();
         // Clearing takes as long as the largest function so far, which must not be paid for each small one.
-        if self.named.capacity() > 256 + 8 * self.named.len() {
-            self.named = HashMap::default();
+        if self.positions.capacity() > 256 + 8 * self.named.len() {
+            self.positions = HashTable::new();
         }
+        self.positions.clear();
         self.named.clear();
         (self.next_number, self.undefined) = (0, 0);
     }
@@ -64,7 +70,14 @@ impl<'a> Locals<'a> {
     }
 
     fn named_slot(&mut self, name: &Name<'a>) -> &mut Slot {
-        self.named.entry(name.clone()).or_insert(Slot::VACANT)
+        let hash: u32 = FastHasher::default().hash_one(name) as u32;
+        let is_wanted = |&(other, position): &(u32, u32)| other == hash && self.named[position as usize].0 == *name;
+        let entry = self.positions.entry(widen_hash(hash), is_wanted, |&(hash, _)| widen_hash(hash));
+        let position = entry.or_insert((hash, self.named.len() as u32)).get().1 as usize;
+        if position == self.named.len() {
+            self.named.push((name.clone(), Slot::VACANT));
+        }
+        &mut self.named[position].1
     }
 
     /// The type of a name that has been mentioned. This is slow, and only for messages.
@@ -74,9 +87,7 @@ impl<'a> Locals<'a> {
 
     fn iter(&self) -> impl Iterator<Item = (Name<'a>, Slot)> {
         let numbered = (0..).zip(&self.numbered).map(|(number, &slot)| (Name::Number(number), slot));
-        numbered
-            .chain(self.named.iter().map(|(name, &slot)| (name.clone(), slot)))
-            .filter(|(_, slot)| slot.ty != Type::VOID)
+        numbered.chain(self.named.iter().cloned()).filter(|(_, slot)| slot.ty != Type::VOID)
     }
 }
 
