@@ -27,6 +27,7 @@ pub mod arguments;
 mod crash;
 mod exit;
 mod input;
+mod memory;
 mod module;
 pub mod output;
 pub mod report;
@@ -41,9 +42,6 @@ pub use report::{Level, Report, fail, fail_on_file, warn};
 
 use std::ffi::OsString;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Parses the command line, runs a tool and ends the process with its exit code.
 pub fn main<A: clap::Parser>(run: impl FnOnce(A) -> Outcome) -> ! {
     main_with_words(std::env::args_os().collect(), run)
@@ -51,6 +49,7 @@ pub fn main<A: clap::Parser>(run: impl FnOnce(A) -> Outcome) -> ! {
 
 /// As [`main`], on a command line that the caller has put together. The first word is the program's name.
 pub fn main_with_words<A: clap::Parser>(words: Vec<OsString>, run: impl FnOnce(A) -> Outcome) -> ! {
+    memory::limit_huge_pages();
     crash::install_hook();
     let exit: Exit = arguments::parse(words).and_then(run).err().unwrap_or(Exit::Success);
     std::process::exit(exit.code())
