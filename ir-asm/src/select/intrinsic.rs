@@ -88,6 +88,7 @@ impl Selector<'_> {
             }
             Trap | UbsanTrap => self.effect(Encoding::of(Code::Ud2), Reg::NONE, Rm::None, 0),
             DebugTrap => self.effect(Encoding::of(Code::Int3), Reg::NONE, Rm::None, 0),
+            GetRounding => return self.rounding_mode(),
             Prefetch => self.select_prefetch(arguments),
             ReadCycleCounter => return self.read_counter(),
             _ => return self.refuse_intrinsic(inst),

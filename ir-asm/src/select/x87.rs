@@ -81,6 +81,20 @@ impl Selector<'_> {
         self.load(ty, slot)
     }
 
+    /// The rounding mode as `FLT_ROUNDS` numbers it. `fesetround` keeps the x87's and SSE's the same.
+    pub(super) fn rounding_mode(&mut self) -> Reg {
+        /// Two bits for each of the machine's modes, lowest first: to nearest, down, up, toward zero.
+        const C_MODES: u64 = 0b00_10_11_01;
+        let slot: Address = self.scratch_slot(2);
+        self.x87_memory(Fnstcw_m2byte, slot);
+        let control: Reg = self.load_int(Size::B16, slot);
+        let mode: Reg = self.alu_immediate(&x86::AND, Size::B32, control, ROUND_TOWARD_ZERO);
+        let (position, modes) = (self.shift(&x86::SHR, Size::B32, mode, 9), self.number(C_MODES));
+        self.copy(Reg::RCX, position, Size::B32);
+        let shifted: Reg = self.int(x86::SHR.by_cl(Size::B32), modes, Rm::None, 0);
+        self.alu_immediate(&x86::AND, Size::B32, shifted, 0b11)
+    }
+
     pub(super) fn x87_constant(&mut self, constant: Constant) -> Reg {
         self.push_x87(constant.into());
         self.pop_x87()
