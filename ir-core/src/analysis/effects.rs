@@ -177,6 +177,13 @@ impl Module {
         }
     }
 
+    /// Whether a call is sure to return, and writes nothing.
+    pub fn only_returns(&self, body: &Body, call: Inst) -> bool {
+        self.call_attrs(body, call)
+            .is_some_and(|attrs| attrs.has(AttrKind::WillReturn) && attrs.has(AttrKind::NoUnwind))
+            && !self.may_write(body, call)
+    }
+
     fn is_removable_call(&self, body: &Body, inst: Inst) -> bool {
         let Some(call) = self.call_attrs(body, inst) else { return false };
         let last_argument = || body.arguments(&self.context, inst).last().copied();
@@ -187,12 +194,9 @@ impl Module {
             }
             // These claim to write only so that they keep their place.
             Some(Intrinsic::StackSave | Intrinsic::LaunderInvariantGroup) => true,
-            _ => {
-                call.has(AttrKind::WillReturn)
-                    && call.has(AttrKind::NoUnwind)
-                    && !matches!(body[inst].op, Op::Call(_, crate::TailKind::MustTail))
-                    && !self.may_write(body, inst)
-            }
+            _ if matches!(body[inst].op, Op::Call(_, crate::TailKind::MustTail)) => false,
+            Some(Intrinsic::Other) if self.may_drop_exceptions(body, inst) => true,
+            _ => self.only_returns(body, inst),
         }
     }
 

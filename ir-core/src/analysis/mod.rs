@@ -1,6 +1,7 @@
 //! Facts about a body, as plain values. Each is valid until the body changes in a way that it depends on.
 
 mod cfg;
+mod constrained;
 mod dominators;
 mod effects;
 mod grouped;

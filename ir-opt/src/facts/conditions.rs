@@ -54,3 +54,26 @@ pub(crate) fn edge_condition(body: &Body, from: ir_core::Block, to: ir_core::Blo
         _ => None,
     }
 }
+
+/// Whether `subject predicate other` holds, if the `known` relations of that subject decide it.
+#[inline]
+pub(crate) fn decide(known: impl Iterator<Item = Relation>, predicate: IntPredicate, other: Value) -> Option<bool> {
+    let relevant = known.filter(|relation| relation.other == other);
+    let possible: u8 = relevant.map(|relation| outcomes(relation.predicate)).reduce(|first, second| first & second)?;
+    let (holds, fails): (bool, bool) = (possible & outcomes(predicate) != 0, possible & !outcomes(predicate) != 0);
+    (holds != fails).then_some(holds)
+}
+
+/// The set of outcomes that satisfy a predicate. Two numbers are equal, or one of four pairs of a signed and an
+/// unsigned order.
+fn outcomes(predicate: IntPredicate) -> u8 {
+    const EQUAL: u8 = 0b10000;
+    match predicate {
+        IntPredicate::Eq => EQUAL,
+        IntPredicate::Ult => 0b0011,
+        IntPredicate::Ugt => 0b1100,
+        IntPredicate::Slt => 0b0101,
+        IntPredicate::Sgt => 0b1010,
+        _ => 0b11111 & !outcomes(predicate.inverse()),
+    }
+}

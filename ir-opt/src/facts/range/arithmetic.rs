@@ -29,6 +29,9 @@ impl IntRange {
             Op::And => (0, high.min(right_high)),
             Op::Or => (low.max(right_low), all_bits_below(high | right_high)),
             Op::Xor if right.as_single() == Some(self.mask()) => return right.binary(Op::Sub, Flags::NONE, self),
+            Op::Xor if right_low == right_high && right_low == all_bits_below(high | right_low) => {
+                (right_low - high, right_low - low)
+            }
             Op::Xor => (0, all_bits_below(high | right_high)),
             _ => return Self::full(bits),
         };
@@ -60,6 +63,7 @@ impl IntRange {
     /// The results, of `bits` bits, of an intrinsic whose first two arguments have these ranges.
     pub fn intrinsic(self, intrinsic: Intrinsic, second: Self, bits: u32) -> Self {
         let greatest: i128 = self.mask().into();
+        let leading_zeros = |number: u64| i128::from(number.leading_zeros() - (u64::BITS - self.bits));
         let (low, high): Bounds = match intrinsic {
             Intrinsic::UMin => corners(self.unsigned(), second.unsigned(), i128::min),
             Intrinsic::UMax => corners(self.unsigned(), second.unsigned(), i128::max),
@@ -68,7 +72,8 @@ impl IntRange {
             Intrinsic::UAddSat => corners(self.unsigned(), second.unsigned(), |a, b| (a + b).min(greatest)),
             Intrinsic::USubSat => corners(self.unsigned(), second.unsigned(), |a, b| (a - b).max(0)),
             Intrinsic::Abs => (0, self.signed().0.abs().max(self.signed().1.abs())),
-            Intrinsic::Ctlz | Intrinsic::Cttz | Intrinsic::Ctpop => (0, self.bits.into()),
+            Intrinsic::Ctlz => (leading_zeros(self.unsigned_bounds().1), leading_zeros(self.unsigned_bounds().0)),
+            Intrinsic::Cttz | Intrinsic::Ctpop => (0, self.bits.into()),
             Intrinsic::SCmp | Intrinsic::UCmp => (-1, 1),
             _ => return Self::full(bits),
         };

@@ -1,8 +1,8 @@
 //! The ranges that constants have, and that attributes and metadata promise. A pointer is null, not null, or either.
 
 use ir_core::{
-    Attr, AttrKind, AttrSet, AttrSetData, Body, Constant, Context, Flags, Global, Inst, IntPredicate, KnownAttachment,
-    Module, Op, Type, Value, fold,
+    Attr, AttrKind, AttrSet, AttrSetData, Body, Constant, Context, Flags, Global, Inst, IntPredicate, Intrinsic,
+    KnownAttachment, Module, Op, Type, Value, fold,
 };
 
 use super::IntRange;
@@ -61,6 +61,9 @@ pub(crate) fn declared_range(module: &Module, function: Global, body: &Body, ins
     match body[inst].op {
         Op::Alloca(..) => null_is_invalid(module, function).then(|| IntRange::nonzero(bits)),
         Op::Param => from_attrs(param_attrs(module, function, body, inst)?),
+        Op::Call(..) if module.called_intrinsic(body, inst) == Some(Intrinsic::VScale) => {
+            vscale_range(module.function_attrs(function), bits)
+        }
         _ => from_metadata(context, body, inst, bits)
             .or_else(|| module.call_attrs(body, inst)?.result_attrs().find_map(from_attrs)),
     }
@@ -76,6 +79,15 @@ pub(crate) fn with_range(context: &Context, set: AttrSet, ty: Type, range: IntRa
     let bound = |number: u64| context.int(ty, number as i64);
     let pair: (Constant, Constant) = (bound(range.start), bound(range.start.wrapping_add(range.span + 1)));
     context.attrs_with(set, [Attr::Ranges(AttrKind::Range, [pair].into())])
+}
+
+/// What `llvm.vscale` gives in a function with these attributes. A number that does not fit in `bits` bits is poison.
+fn vscale_range(attrs: &AttrSetData, bits: u32) -> Option<IntRange> {
+    let packed: u64 = attrs.int(AttrKind::VScaleRange).unwrap_or(0);
+    let (least, greatest): (u64, u64) = ((packed >> 32).max(1), (packed as u32).into());
+    let limit: u64 = IntRange::full(bits).unsigned_bounds().1;
+    let greatest: u64 = if greatest == 0 { limit } else { greatest.min(limit) };
+    (least <= greatest).then(|| IntRange::between(least, greatest, bits))
 }
 
 fn range_attr(context: &Context, attrs: &AttrSetData, bits: u32) -> Option<IntRange> {

@@ -1,6 +1,6 @@
 //! Every pair of three-bit ranges, against the folder's results for their members.
 
-use ir_core::{Flags, IntPredicate, Module, Op, Type, fold, sign_extend};
+use ir_core::{Flags, IntPredicate, Intrinsic, Module, Op, Type, fold, sign_extend};
 
 use super::IntRange;
 
@@ -80,6 +80,14 @@ fn results_stay_in_their_range() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn leading_zeros_stay_in_their_range() {
+    for (range, _) in pairs() {
+        let counts = range.intrinsic(Intrinsic::Ctlz, range, BITS);
+        assert!(members(range).all(|value| counts.contains((value.leading_zeros() + BITS - 64).into())), "{range}");
     }
 }
 

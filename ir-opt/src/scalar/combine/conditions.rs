@@ -2,7 +2,7 @@
 
 use ir_core::{Body, Context, EntityRef, Inst, IntPredicate, Value};
 
-use crate::facts::conditions::Relation;
+use crate::facts::conditions::{Relation, decide};
 use crate::facts::range::{IntRange, range_bits};
 
 /// How many of a value's latest relations are searched for one with a given other value.
@@ -57,11 +57,7 @@ impl Conditions {
 
     /// Whether `left predicate right` holds, if the conditions relate the two and decide it.
     pub fn decide(&self, predicate: IntPredicate, left: Inst, right: Value) -> Option<bool> {
-        let relevant = self.entries(left).take(MAX_RELATIONS_SEARCHED).filter(|entry| entry.relation.other == right);
-        let possible: u8 =
-            relevant.map(|entry| outcomes(entry.relation.predicate)).reduce(|first, second| first & second)?;
-        let (holds, fails): (bool, bool) = (possible & outcomes(predicate) != 0, possible & !outcomes(predicate) != 0);
-        (holds != fails).then_some(holds)
+        decide(self.entries(left).take(MAX_RELATIONS_SEARCHED).map(|entry| entry.relation), predicate, right)
     }
 
     #[inline]
@@ -70,19 +66,5 @@ impl Conditions {
         std::iter::successors(self.latest.get(inst.index()).and_then(|&number| at(number)), move |entry| {
             at(entry.previous)
         })
-    }
-}
-
-/// The set of outcomes that satisfy a predicate. Two numbers are equal, or one of four pairs of a signed and an
-/// unsigned order.
-fn outcomes(predicate: IntPredicate) -> u8 {
-    const EQUAL: u8 = 0b10000;
-    match predicate {
-        IntPredicate::Eq => EQUAL,
-        IntPredicate::Ult => 0b0011,
-        IntPredicate::Ugt => 0b1100,
-        IntPredicate::Slt => 0b0101,
-        IntPredicate::Sgt => 0b1010,
-        _ => 0b11111 & !outcomes(predicate.inverse()),
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the stack slots of a function and every use of each, in one scan.
 
 use ir_core::analysis::Grouped;
-use ir_core::{Block, Body, Constant, Context, EntityRef, Inst, Intrinsic, Module, Op, Type, Value};
+use ir_core::{Block, Body, Constant, Context, EntityRef, HashSet, Inst, Intrinsic, Module, Op, Type, Value};
 
 use crate::facts::pointer::{alloca_size, constant_step};
 
@@ -43,7 +43,7 @@ pub(super) enum UseKind {
     /// The destination of one.
     CopyTo,
     LifetimeStart,
-    /// A `getelementptr` or the end of a lifetime, which just goes when the slot does.
+    /// A `getelementptr`, an unused cast or the end of a lifetime, which just goes when the slot does.
     Incidental,
 }
 
@@ -73,6 +73,8 @@ pub(super) struct Slots {
     uses: Grouped<SlotUse>,
     /// Each slot whose address is stored in another, with that other.
     holders: Vec<(usize, usize)>,
+    /// The casts of a slot's address to another pointer.
+    casts: HashSet<Inst>,
     /// The phis and selects that have a slot's address as an input.
     pub merges: Vec<(Block, Inst)>,
 }
@@ -88,6 +90,7 @@ impl Slots {
         self.slots.clear();
         self.found.clear();
         self.holders.clear();
+        self.casts.clear();
         self.merges.clear();
         self.places.clear();
         self.places.resize(body.inst_count(), (0, 0));
@@ -110,6 +113,7 @@ impl Slots {
                 }
             }
         }
+        self.escape_through_used_casts(body);
         self.uses.rebuild(self.slots.len(), self.found.iter().map(|&(slot, found)| (slot as usize, found)));
     }
 
@@ -186,6 +190,10 @@ impl Slots {
                     None => self.escape(base),
                 }
             }
+            (Op::AddrSpaceCast | Op::BitCast, &[address]) => {
+                self.casts.insert(inst);
+                self.found.extend(self.place(address).map(|place| (place.slot as u32, site(UseKind::Incidental))));
+            }
             (Op::Select, _) => self.note_merge(body, block, inst),
             (op, operands) => {
                 if !(matches!(op, Op::Call(..)) && self.classify_call(module, body, site(UseKind::Incidental))) {
@@ -253,6 +261,17 @@ impl Slots {
             }
         }
         self.merges.push((block, merge));
+    }
+
+    fn escape_through_used_casts(&mut self, body: &Body) {
+        if self.casts.is_empty() {
+            return;
+        }
+        for used in body.insts().flat_map(|inst| body.operands(inst)).filter_map(|operand| operand.as_inst()) {
+            if self.casts.contains(&used) {
+                self.escape(body.operands(used)[0]);
+            }
+        }
     }
 
     fn escape(&mut self, value: Value) {

@@ -3,8 +3,9 @@
 use ir_core::edit::Forwarding;
 use ir_core::{
     Block, Body, Constant, Context, Flags, Global, Inst, InstData, Intrinsic, KnownAttachment, Module, Op, TailKind,
-    Type, Value,
+    Type, Value, fold,
 };
+use smallvec::SmallVec;
 
 use super::guards::Site;
 use super::lattice::Fact;
@@ -50,6 +51,9 @@ impl Rewriter {
         for edit in self.edits.drain(..) {
             changed |= apply(edit, module, body, &mut self.forwarding);
         }
+        if replaced > 0 {
+            changed |= self.refold(solver, module, body);
+        }
         if changed == Changed::ControlFlow {
             body.prune_cfg(&module.context);
         }
@@ -62,6 +66,30 @@ impl Rewriter {
         }
         report.count("values replaced", replaced);
         report.count("blocks removed", blocks_before.saturating_sub(body.layout.len()));
+        changed
+    }
+
+    /// Folds what the replacements have left with only constant operands. The solver misses such a result if an operand
+    /// was undef before it settled on its constant.
+    fn refold(&mut self, solver: &Solver, module: &Module, body: &mut Body) -> Changed {
+        let mut changed = Changed::Nothing;
+        for (inst, block) in solver.order.iter().filter(|&(_, block)| solver.can_run(block)) {
+            if body.is_removed(inst) {
+                continue;
+            }
+            self.forwarding.resolve_operands(body, inst);
+            let InstData { op, flags, ty, .. } = body[inst];
+            if op.is_terminator() {
+                let is_decided: bool = body.operands(inst).first().is_some_and(|selector| selector.is_constant());
+                changed |= Changed::ControlFlow.when(is_decided && body.fold_terminator(&module.context, block));
+            } else if let Some(constants) = constant_operands(body, inst)
+                && let Some(constant) = fold::fold(module, op, flags, ty, &constants)
+                && module.is_removable(body, inst)
+            {
+                self.forwarding.insert(inst, constant.into());
+                body.remove(inst);
+            }
+        }
         changed
     }
 
@@ -93,7 +121,7 @@ impl Rewriter {
                 site = Site { position: solver.order.position(body.terminator(from)), edge_to: Some(to) };
             }
             if let Some(constant) = solver.fact_at(subject, operand, 0, site).as_constant()
-                && !(body[user].op == Op::Ret && must_stay(body, operand))
+                && !(body[user].op == Op::Ret && is_must_tail(body, operand))
             {
                 self.edits.push(Edit::SetOperand(user, index, constant));
             }
@@ -101,8 +129,12 @@ impl Rewriter {
     }
 }
 
-/// The `ret` after a `musttail` call has to name that call.
-fn must_stay(body: &Body, value: Value) -> bool {
+fn constant_operands(body: &Body, inst: Inst) -> Option<SmallVec<[Constant; 4]>> {
+    body.operands(inst).iter().map(|operand| operand.as_constant()).collect()
+}
+
+/// The `ret` after a `musttail` call has to name that call, so its result is only replaced if the call goes too.
+fn is_must_tail(body: &Body, value: Value) -> bool {
     value.as_inst().is_some_and(|inst| matches!(body[inst].op, Op::Call(_, TailKind::MustTail)))
 }
 
@@ -110,7 +142,7 @@ fn replacement(solver: &Solver, subject: Subject<'_>, inst: Inst) -> Option<Valu
     let Subject { module, body, .. } = subject;
     let ty: Type = body[inst].ty;
     let has_other_work = || body[inst].op == Op::Param || !module.is_removable(body, inst);
-    if ty == Type::VOID || must_stay(body, inst.into()) {
+    if ty == Type::VOID || (is_must_tail(body, inst.into()) && !module.only_returns(body, inst)) {
         return None;
     }
     let copied = || Some(solver.original(inst.into())).filter(|&original| original != inst.into());
@@ -180,7 +212,8 @@ fn apply(edit: Edit, module: &Module, body: &mut Body, forwarding: &mut Forwardi
     match edit {
         Edit::Replace(inst, value) => {
             forwarding.insert(inst, value);
-            if module.is_removable(body, inst) || matches!(body[inst].op, Op::Load(access) if !access.volatile) {
+            let is_plain_load: bool = matches!(body[inst].op, Op::Load(access) if !access.volatile);
+            if is_plain_load || is_must_tail(body, inst.into()) || module.is_removable(body, inst) {
                 body.remove(inst);
             }
         }

@@ -46,6 +46,10 @@ pub(super) struct Order {
 }
 
 impl Order {
+    pub fn iter(&self) -> impl Iterator<Item = (Inst, Block)> {
+        self.insts.iter().copied()
+    }
+
     #[inline]
     pub fn position(&self, inst: Inst) -> u32 {
         self.by_inst[inst.index()].0

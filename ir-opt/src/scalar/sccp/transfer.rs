@@ -1,12 +1,16 @@
 //! What is known about an instruction's result, given what is known about its operands.
 
-use ir_core::{Block, Constant, Context, Flags, Inst, InstData, Module, Op, Properties, Type, Value, fold};
+use ir_core::{
+    Block, Constant, ConstantKind, Context, Flags, Inst, InstData, IntPredicate, Module, Op, Properties, Type, Value,
+    fold,
+};
 use smallvec::SmallVec;
 
 use super::guards::Site;
 use super::lattice::Fact;
 use super::solver::{Solver, component_type, constant_fact, field_count};
 use crate::facts::Subject;
+use crate::facts::conditions::decide;
 use crate::facts::range::{IntRange, checked_operation, declared_range, keeps_nonnull, range_bits};
 
 /// A fact, and the value that the result is a copy of.
@@ -26,6 +30,9 @@ impl Solver {
                     Fact::Unreached => &[],
                     Fact::Constant(Constant::TRUE) => &[first],
                     Fact::Constant(Constant::FALSE) => &[second],
+                    Fact::Constant(known) if context.constant_kind(known) == ConstantKind::Poison => {
+                        return (Fact::Constant(context.poison(component_type(context, ty, component))), None);
+                    }
                     _ => &[first, second],
                 };
                 return self.merge(subject, inst, component, arms.iter().map(|&arm| (arm, site)));
@@ -113,9 +120,16 @@ impl Solver {
         }
         if facts.iter().all(|fact| fact.as_constant().is_some()) {
             let constants: SmallVec<[Constant; 4]> = facts.iter().filter_map(|fact| fact.as_constant()).collect();
-            if let Some(constant) = fold::fold(module, op, flags, ty, &constants) {
+            let op: Op = module.constrained_comparison(body, inst).map_or(op, Op::FCmp);
+            let operands: &[Constant] = if matches!(op, Op::FCmp(_)) { &constants[..2] } else { &constants };
+            if let Some(constant) = fold::fold(module, op, flags, ty, operands) {
                 return (constant_fact(&module.context, constant, component), None);
             }
+        }
+        if let (Op::ICmp(predicate), &[left, right]) = (op, body.operands(inst))
+            && let Some(holds) = self.guarded_outcome(predicate, left, right, site)
+        {
+            return (Fact::Constant(Constant::bool(holds)), None);
         }
         let range: Option<IntRange> = self.result_range(subject, inst, component, &facts);
         let fact: Fact = match range.filter(|range| !range.is_full()) {
@@ -126,6 +140,14 @@ impl Solver {
             None => self.declared(subject, inst),
         };
         (fact, copied_operand(module, op, ty, &facts).map(|index| self.original(body.operands(inst)[index])))
+    }
+
+    /// The outcome of a comparison that the guards on the same two operands decide.
+    fn guarded_outcome(&self, predicate: IntPredicate, left: Value, right: Value, site: Site) -> Option<bool> {
+        let from = |subject: Value, predicate: IntPredicate, other: Value| {
+            decide(self.guards.relations(subject.as_inst()?, site), predicate, other)
+        };
+        from(left, predicate, right).or_else(|| from(right, predicate.swapped(), left))
     }
 
     fn result_range(&self, subject: Subject<'_>, inst: Inst, component: usize, facts: &[Fact]) -> Option<IntRange> {
