@@ -86,6 +86,7 @@ impl Legalizer<'_> {
             MaskedLoad | MaskedStore | MaskedGather | MaskedScatter | MaskedExpandLoad | MaskedCompressStore => {
                 Some(self.access_under_mask(intrinsic, ty, arguments))
             }
+            CttzElements => Some(self.first_nonzero_element(arguments[0], ty)),
             StepVector => Some(self.step_vector(ty)),
             ActiveLaneMask => {
                 let [base, end] = [0, 1].map(|index| self.broadcast(arguments[index], length));
@@ -114,6 +115,16 @@ impl Legalizer<'_> {
             _ if !self.type_of(*arguments.first()?).is_vector() => None,
             _ => self.expand_elementwise(intrinsic, ty, arguments),
         }
+    }
+
+    /// The index of the first element that is not zero, or else the length.
+    fn first_nonzero_element(&mut self, vector: Value, ty: Type) -> Value {
+        let own: Type = self.type_of(vector);
+        let is_mask: bool = self.context.scalar_type(own) == Type::I1;
+        let mask: Value = if is_mask { vector } else { self.compare_with(IntPredicate::Ne, vector, 0) };
+        let bits: Value = self.cast(Op::BitCast, mask, Type::int(self.length(own)));
+        let index: Value = self.intrinsic(Intrinsic::Cttz, self.type_of(bits), &[bits, self.int(Type::I1, 0)]);
+        self.resize(Op::ZExt, index, ty)
     }
 
     fn expand_elementwise(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Option<Value> {

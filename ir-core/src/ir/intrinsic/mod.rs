@@ -214,6 +214,7 @@ intrinsics! {
     Deoptimize = 166 "experimental.deoptimize" OPAQUE ALL (REST) -> ANY,
     ReadSteadyCounter = 167 "readsteadycounter" QUIET ALL () -> I64,
     SpOnEntry = 168 "sponentry" QUIET NONE () -> ANY_PTR,
+    CttzElements = 169 "experimental.cttz.elts" SPECULATABLE NONE (ANY_VECTOR, I1 ImmArg) -> ANY_INT,
 }
 
 impl Intrinsic {
