@@ -7,7 +7,7 @@ TOOLS := $(notdir $(basename $(wildcard ir-cli/src/bin/*.rs)))
 EXAMPLE := test-suite/examples/squares.ll
 OUT := $(TARGET)/example
 
-.PHONY: build run test lint install uninstall clean
+.PHONY: build run test fuzz lint install uninstall clean
 
 build:
 	cargo build --release --locked --package ir-cli
@@ -27,6 +27,12 @@ run: build
 test:
 	cargo build --locked --package ir-cli
 	cargo test --locked --workspace
+
+# The long hunts for faults, which need LLVM 22 and Csmith. docs/fuzzing.md describes them.
+FUZZ := IR_TOOLS_BIN=$(BIN) cargo run --locked --package test-suite --bin ir-fuzz --
+fuzz: build
+	$(FUZZ) stress --count 5000
+	$(FUZZ) csmith --count 5000
 
 lint:
 	cargo fmt --all --check

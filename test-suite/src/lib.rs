@@ -8,6 +8,8 @@
 //! println!("{run}"); // or `insta::assert_snapshot!(run)`
 //! ```
 
+pub mod fuzz;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -15,6 +17,9 @@ use std::sync::LazyLock;
 use std::{env, fmt, fs};
 
 use tempfile::TempDir;
+
+/// Where Debian puts LLVM 22's tools. `LLVM_BIN` names another folder.
+const LLVM_FOLDER: &str = "/usr/lib/llvm-22/bin";
 
 /// A temporary folder to run commands in. Files are named relative to it, so messages hold no changing path.
 pub struct Folder(TempDir);
@@ -52,10 +57,9 @@ pub fn tool(name: &str) -> Command {
 /// Cargo builds a package's binaries only for that package's own tests, so these have to ask for them.
 fn build_tools() -> PathBuf {
     let test: PathBuf = env::current_exe().expect("the test knows its path");
-    // The test is TARGET/PROFILE/deps/NAME.
-    let [_, _, folder, target, ..] = test.ancestors().collect::<Vec<&Path>>()[..] else {
-        panic!("{} is not in a target folder", test.display())
-    };
+    // A test is TARGET/PROFILE/deps/NAME, and `ir-fuzz` is TARGET/PROFILE/NAME.
+    let above: Vec<&Path> = test.ancestors().skip(1).skip_while(|folder| folder.ends_with("deps")).collect();
+    let [folder, target, ..] = above[..] else { panic!("{} is not in a target folder", test.display()) };
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(project_root()).args(["build", "--package=ir-cli", "--bins", "--target-dir"]).arg(target);
     if let Some(profile) = folder.file_name().filter(|name| *name != "debug") {
@@ -91,8 +95,18 @@ impl Folder {
 
     /// Runs a bash command here under `pipefail`, with the tools first on the PATH and temporary files kept here too.
     pub fn shell(&self, command: &str) -> Run {
+        self.shell_with(&[tools_folder()], command)
+    }
+
+    /// Like [`Self::shell`], with LLVM's tools next on the PATH.
+    pub fn shell_with_llvm(&self, command: &str) -> Run {
+        let llvm: PathBuf = env::var_os("LLVM_BIN").unwrap_or(LLVM_FOLDER.into()).into();
+        self.shell_with(&[tools_folder(), &llvm], command)
+    }
+
+    fn shell_with(&self, first: &[&Path], command: &str) -> Run {
         let inherited: OsString = env::var_os("PATH").unwrap_or_default();
-        let folders = [tools_folder().to_owned()].into_iter().chain(env::split_paths(&inherited));
+        let folders = first.iter().map(PathBuf::from).chain(env::split_paths(&inherited));
         let mut bash = Command::new("bash");
         bash.args(["-o", "pipefail", "-c", command]).current_dir(self.path());
         bash.env("PATH", env::join_paths(folders).expect("no folder has a colon")).env("TMPDIR", self.path());
