@@ -169,6 +169,16 @@ impl Selector<'_> {
         }
     }
 
+    /// Where `indirectbr`s differ in their targets, the dispatch block opens paths that never run and that miss
+    /// definitions. Giving every register a value at the entry keeps the code well formed.
+    pub(super) fn cover_false_paths(&mut self) {
+        let Some(target_count) = self.entry.dispatch.as_ref().map(|dispatch| dispatch.ways.len()) else { return };
+        let has_fewer = |source: Block| distinct(self.body.successors(source).iter().copied()).len() < target_count;
+        if self.indirect_sources().into_iter().any(has_fewer) {
+            (0..self.first_fresh).for_each(|index| self.leave_undefined(Reg::virtual_at(index)));
+        }
+    }
+
     /// Says which machine block each `blockaddress` means.
     pub(super) fn label_address_taken_blocks(&mut self) {
         for &block in self.input.cfg.reverse_postorder() {

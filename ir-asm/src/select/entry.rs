@@ -84,6 +84,7 @@ impl<'a> Selector<'a> {
         let (signature, places) = (self.own_signature(), std::mem::take(&mut self.entry.places));
         self.location = ir_core::Md::NULL;
         self.save_variable_arguments();
+        self.cover_false_paths();
         for (index, (&param, place)) in self.input.interface.params.iter().zip(places).enumerate() {
             let (Some(home), ty) = (self.needed_result(param, 0), self.body[param].ty) else { continue };
             let value: Reg = match place {
