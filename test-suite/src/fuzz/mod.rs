@@ -3,7 +3,10 @@
 //! Each hunt drives the built tools as a user would, and shares no code with them.
 
 pub mod csmith;
+mod generator;
 mod pipelines;
+pub mod programs;
+mod samples;
 mod shrink;
 pub mod stress;
 
@@ -11,7 +14,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::{env, fmt, fs};
 
-use fastrand::Rng;
+pub use samples::*;
 
 use crate::{Folder, Run, project_root};
 
@@ -64,7 +67,7 @@ fn kept_folder(name: &str) -> PathBuf {
 
 /// Runs a command in which nothing can hang.
 fn run_limited(folder: &Folder, command: &str) -> Run {
-    folder.shell_with_llvm(&format!("ulimit -c 0 -t {TOOL_SECONDS}; {command}"))
+    folder.shell_with_llvm(&format!("export LLVM_DISABLE_SYMBOLIZATION=1; ulimit -c 0 -t {TOOL_SECONDS}; {command}"))
 }
 
 /// Links `objects` and runs the program for at most `seconds` of processor time, which a busy machine does not shorten.
@@ -75,9 +78,4 @@ fn link_and_run(objects: &str, seconds: u32) -> String {
 /// The seeds in groups that share a module, so that each tool starts once for many.
 fn batches(seeds: Range<u64>, size: u64) -> impl Iterator<Item = Vec<u64>> {
     seeds.clone().step_by(size as usize).map(move |first| (first..seeds.end.min(first + size)).collect())
-}
-
-/// One of `choices`.
-pub fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())].clone()
 }

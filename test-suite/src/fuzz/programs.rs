@@ -1,0 +1,167 @@
+//! Runs the [generated](super::generator) programs after each kind of treatment, and compares their checksums.
+//!
+//! Many seeds share a module, so that each tool and the linker start once for all. A failure is narrowed to one seed,
+//! then to the passes that it needs, and then to the parts of the program that it needs.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use fastrand::Rng;
+
+use super::generator::{self, Part, Program, RUNTIME};
+use super::shrink::shrink;
+use super::{Findings, LLC, batches, link_and_run, pick, pipelines, run_limited};
+use crate::{Folder, Run};
+
+const BATCH: u64 = 20;
+const RUN_SECONDS: u32 = 2;
+/// How many passes each batch tries alone. They take turns.
+const SINGLE_PASSES: usize = 2;
+
+/// What says which output is right.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Reference {
+    /// llc -O0
+    Llvm,
+    /// ir-asm -O0, which is quicker and needs no LLVM
+    Unoptimized,
+}
+
+/// One way from a module to an object.
+#[derive(Clone)]
+struct Route {
+    passes: Vec<String>,
+    /// The flags of `ir-asm`.
+    flags: String,
+}
+
+struct Hunt {
+    folder: Folder,
+    reference: Reference,
+    findings: Findings,
+}
+
+/// Checks the program of each seed.
+pub fn hunt(seeds: Range<u64>, reference: Reference) -> Findings {
+    let mut hunt = Hunt { folder: Folder::new(), reference, findings: Findings::default() };
+    hunt.folder.write("runtime.c", RUNTIME).shell("cc -c -O1 -fexceptions runtime.c").success();
+    for batch in batches(seeds, BATCH) {
+        hunt.check(&batch, &routes(batch[0] / BATCH));
+    }
+    hunt.findings
+}
+
+/// The programs of some seeds, in one module.
+pub fn module(seeds: impl IntoIterator<Item = u64>) -> String {
+    generator::module(&seeds.into_iter().map(|seed| Program::new(seed, &HashSet::new())).collect::<Vec<Program>>())
+}
+
+/// The routes of the batch with this number.
+fn routes(number: u64) -> Vec<Route> {
+    let mut rng = Rng::with_seed(number);
+    let promotion = || vec!["mem2reg".to_owned()];
+    let level: &str = pick(&mut rng, &["O2", "O2", "O2", "O3", "Os"]);
+    let mut routes: Vec<(Vec<String>, &str)> = vec![
+        (Vec::new(), "-O0"),
+        (promotion(), "-O2"),
+        (vec![format!("default<{level}>")], "-O2"),
+        (pipelines::random(&mut rng), "-O2"),
+        (pipelines::random(&mut rng), "-O0"),
+    ];
+    for turn in (number as usize * SINGLE_PASSES..).take(SINGLE_PASSES) {
+        let pass: String = pipelines::PASSES[turn % pipelines::PASSES.len()].clone();
+        routes.push((if rng.bool() { vec![pass] } else { [promotion(), vec![pass]].concat() }, "-O0"));
+    }
+    let route = |(passes, level): (Vec<String>, &str)| {
+        let cpu: &str = pick(&mut rng, &["x86-64", "x86-64", "native"]);
+        Route { passes, flags: format!("{level} -mcpu={cpu}") }
+    };
+    routes.into_iter().map(route).collect()
+}
+
+impl Route {
+    fn command(&self) -> String {
+        let compile = format!("ir-asm -j1 -verify-machineinstrs {} -o program.o", self.flags);
+        match self.passes[..] {
+            [] => format!("{compile} program.ll"),
+            _ => format!("{} -b program.ll | {compile}", pipelines::command(&self.passes)),
+        }
+    }
+}
+
+impl Hunt {
+    fn check(&mut self, seeds: &[u64], routes: &[Route]) {
+        self.folder.write("program.ll", module(seeds.iter().copied()));
+        let expected: Run = self.expected();
+        let failure: Option<&Route> = routes.iter().find(|route| expected.code != 0 || self.fails(route, &expected));
+        match (failure, seeds) {
+            (None, _) => self.findings.checked += seeds.len(),
+            (Some(route), &[seed]) if self.is_trusted(&expected) => self.narrow(seed, route.clone()),
+            (Some(_), &[seed]) => {
+                println!("seed {seed} has no reference");
+                self.findings.undecided += 1;
+            }
+            (Some(route), _) => {
+                let before: usize = self.findings.faults.len() + self.findings.undecided;
+                seeds.chunks(seeds.len().div_ceil(4)).for_each(|fewer| self.check(fewer, routes));
+                if self.findings.faults.len() + self.findings.undecided == before {
+                    let description = format!("`{}` fails on these seeds together", route.command());
+                    self.findings.report(&format!("programs-{}.ll", seeds[0]), &module(seeds.to_vec()), &description);
+                }
+            }
+        }
+    }
+
+    fn run(&self, compile: &str) -> Run {
+        run_limited(&self.folder, &format!("{compile} && {}", link_and_run("program.o runtime.o", RUN_SECONDS)))
+    }
+
+    fn expected(&self) -> Run {
+        self.run(&match self.reference {
+            Reference::Llvm => format!("{LLC} program.ll -o program.o"),
+            Reference::Unoptimized => "ir-asm -j1 -O0 program.ll -o program.o".into(),
+        })
+    }
+
+    /// LLVM has faults too, so it has to agree with itself when it optimizes. Our own failure is always a fault.
+    fn is_trusted(&self, expected: &Run) -> bool {
+        let optimized = || self.run("opt -O1 program.ll | llc -O1 -relocation-model=pic -filetype=obj -o program.o");
+        self.reference == Reference::Unoptimized || (expected.code == 0 && optimized().stdout == expected.stdout)
+    }
+
+    fn fails(&self, route: &Route, expected: &Run) -> bool {
+        let run: Run = self.run(&route.command());
+        run.code != 0 || run.stdout != expected.stdout
+    }
+
+    /// Reports the failure of the seed that is in `program.ll`, with as few passes and as little code as will show it.
+    fn narrow(&mut self, seed: u64, mut route: Route) {
+        let expected: Run = self.expected();
+        route.passes = shrink(route.passes.clone(), |passes| {
+            self.fails(&Route { passes: passes.into(), ..route.clone() }, &expected)
+        });
+        let text: String = self.shrink_program(seed, &route);
+        self.folder.write("program.ll", &text);
+        let (expected, run): (Run, Run) = (self.expected(), self.run(&route.command()));
+        let description = format!("`{}` should give {}but gave {run}", route.command(), expected.stdout);
+        self.findings.report(&format!("programs-{seed}.ll"), &text, &description);
+        self.findings.checked += 1;
+    }
+
+    fn shrink_program(&self, seed: u64, route: &Route) -> String {
+        let mut omitted: HashSet<Part> = HashSet::new();
+        let without = |omitted: &HashSet<Part>| generator::module(&[Program::new(seed, omitted)]);
+        // A part comes before those inside it, so large ones go first and take theirs along.
+        let mut tried: HashSet<Part> = HashSet::new();
+        while let Some(&part) = Program::new(seed, &omitted).parts.iter().find(|part| !tried.contains(part)) {
+            tried.insert(part);
+            omitted.insert(part);
+            self.folder.write("program.ll", without(&omitted));
+            let expected: Run = self.expected();
+            if expected.code != 0 || !self.fails(route, &expected) {
+                omitted.remove(&part);
+            }
+        }
+        without(&omitted)
+    }
+}
