@@ -148,7 +148,10 @@ impl Generator<'_> {
             return self.return_value(&result);
         }
         let is_plain = |param: &Param| matches!(param, Param::Plain(..));
-        let can_jump: bool = prototype.params.iter().all(is_plain) && prototype.result.bits() <= 64 && self.rng.bool();
+        let can_jump: bool = prototype.params.iter().all(is_plain)
+            && prototype.result.bits() <= 64
+            && prototype.is_standard()
+            && self.rng.bool();
         match self.affordable_callee(|other| can_jump && other == &**prototype && other.result.members().is_empty()) {
             Some(callee) => self.reaching(Reach::Caller, |this| {
                 let result: Value = this.call_with_depth(prototype, &callee.name, &Value::zero(&I8), "musttail");

@@ -24,14 +24,17 @@ impl Combiner<'_> {
         if let Some(earlier) = content.load {
             prepare_merge(self.context, self.body, earlier, load);
         }
-        self.record(address, content.value, content.load);
-        match (self.type_of(content.value), ty) {
-            (Type::PTR, _) => self.make_cast(Op::PtrToInt, ty, content.value),
-            (_, Type::PTR) => self.make_cast(Op::IntToPtr, ty, content.value),
-            (from, _) => {
-                self.make_cast(if from.is_int() && ty.is_int() { Op::Trunc } else { Op::BitCast }, ty, content.value)
+        let cast: Op = match (self.type_of(content.value), ty) {
+            (Type::PTR, _) => Op::PtrToInt,
+            (_, Type::PTR) => Op::IntToPtr,
+            // Only the bytes that this load reads are known to be unchanged, so the entry stays as old as it is.
+            (from, _) if from != ty && from.is_int() && ty.is_int() => {
+                return self.make_cast(Op::Trunc, ty, content.value);
             }
-        }
+            _ => Op::BitCast,
+        };
+        self.record(address, content.value, content.load);
+        self.make_cast(cast, ty, content.value)
     }
 
     pub(super) fn store(&mut self, store: Inst) -> Option<Value> {
