@@ -50,6 +50,7 @@ pub(super) struct Pair {
     pub merged: AttrSet,
     pub conflict: Option<&'static str>,
     pub incompatibility: Option<&'static str>,
+    pub features_differ: bool,
 }
 
 impl Pair {
@@ -58,6 +59,9 @@ impl Pair {
             merged: merge(context, caller, callee),
             conflict: conflict(context, caller, callee),
             incompatibility: incompatibility(context, caller, callee),
+            features_differ: ["target-cpu", "target-features"]
+                .into_iter()
+                .any(|key| context.attrs(caller).string(context, key) != context.attrs(callee).string(context, key)),
         }
     }
 }

@@ -255,6 +255,8 @@ impl Decider {
         let clashes: bool = self.header.personality.zip(inner.personality).is_some_and(|(outer, inner)| outer != inner);
         let obstacle = (details.obstacle)
             .or(clashes.then_some("the personalities differ"))
+            .or((pair.features_differ && details.passes_wide_vectors)
+                .then_some("its calls would pass vectors otherwise"))
             .or((is_mandatory && details.calls_itself).then_some("it is recursive"));
         obstacle.map_or(Ok(approval), |reason| Err(Refusal::Never(reason)))
     }

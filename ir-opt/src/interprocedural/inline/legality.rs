@@ -58,6 +58,13 @@ fn obstacle_in_call(module: &Module, body: &Body, call: Inst) -> Option<&'static
     }
 }
 
+/// Whether a call passes or returns a vector of more than 16 bytes, which goes in `ymm` registers only with AVX.
+pub(super) fn passes_wide_vector(module: &Module, body: &Body, call: Inst) -> bool {
+    let is_wide = |ty: Type| ty.is_vector() && module.context.size_of(ty) > Some(16);
+    let mut types = body.operands(call).iter().map(|&operand| body.value_type(&module.context, operand));
+    (is_wide(body[call].ty) || types.any(is_wide)) && module.called_intrinsic(body, call).is_none()
+}
+
 /// Why nothing can be put in place of this call, whatever it calls.
 pub(super) fn obstacle_at_site(context: &Context, body: &Body, call: Inst) -> Option<&'static str> {
     if !context.signature_data(body[call].op.signature()?).bundles.is_empty() {

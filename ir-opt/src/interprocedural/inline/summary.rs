@@ -20,6 +20,8 @@ pub(super) struct Details {
     /// Why no call of it can be inlined.
     pub obstacle: Option<&'static str>,
     pub calls_itself: bool,
+    /// It passes or gets a vector whose registers depend on the target features.
+    pub passes_wide_vectors: bool,
     pub resumes: bool,
     /// Each block's place in the layout.
     pub positions: Vec<u32>,
@@ -40,6 +42,7 @@ impl Summary {
             let mut details = Details {
                 obstacle: function.and_then(|function| legality::obstacle_in_body(module, function, body)),
                 calls_itself: false,
+                passes_wide_vectors: false,
                 resumes: body.opcodes().contains(Opcode::Resume)
                     && body.layout.iter().any(|&block| body[body.terminator(block)].op == Op::Resume),
                 positions: body.layout_positions(),
@@ -48,6 +51,7 @@ impl Summary {
             let own_address = function.map(|function| module.address_of(function).into());
             body.insts().filter(|&inst| body[inst].op.signature().is_some()).for_each(|call| {
                 details.calls_itself |= body.callee(call) == own_address;
+                details.passes_wide_vectors |= legality::passes_wide_vector(module, body, call);
                 details.marked.extend(module.marked_object(body, call));
             });
             details.marked.sort_unstable();
