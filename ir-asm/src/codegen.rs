@@ -12,30 +12,11 @@ use crate::legalize::{self, Interface};
 use crate::mir::{Function, RegSet};
 use crate::profile::Profile;
 use crate::regalloc::{Allocator, Checking};
-use crate::target::{Features, Target};
+use crate::target::{Settings, Target};
 use crate::{FramePointer, Options, select};
 
-/// Attributes that ask for hardening or instrumentation that we don't provide, and so must not ignore.
-const UNSUPPORTED_ATTRS: [AttrKind; 5] = [
-    AttrKind::SafeStack,
-    AttrKind::ShadowCallStack,
-    AttrKind::SpeculativeLoadHardening,
-    AttrKind::FnRetThunkExtern,
-    AttrKind::StrictFp,
-];
-const UNSUPPORTED_STRING_ATTRS: [&str; 11] = [
-    "split-stack",
-    "zero-call-used-regs",
-    "patchable-function",
-    "patchable-function-entry",
-    "patchable-function-prefix",
-    "fentry-call",
-    "function-instrument",
-    "instrument-function-entry-inlined",
-    "instrument-function-exit-inlined",
-    "no_caller_saved_registers",
-    "stackrealign",
-];
+/// The garbage collectors that want nothing of a function unless it calls their intrinsics.
+const SILENT_COLLECTORS: [&[u8]; 3] = [b"statepoint-example", b"coreclr", b"shadow-stack"];
 
 /// Something that can't be compiled, and the instruction that holds it, if it is not the function as a whole.
 pub(crate) struct Refusal {
@@ -94,14 +75,14 @@ impl Codegen {
         assembler: &mut Assembler,
     ) -> Result<(), Refusal> {
         let whole = |what: String| Refusal { what, place: None };
-        let (attrs, features): (&AttrSetData, Features) =
-            (module.function_attrs(function), target.features(module, function));
-        check_attributes(module, function, attrs).map_err(whole)?;
+        let (attrs, settings): (&AttrSetData, &Settings) =
+            (module.function_attrs(function), target.settings(module, function));
+        check_collector(module, function).map_err(whole)?;
         let is_optimizing: bool = options.level > 0 && !attrs.has(AttrKind::OptNone);
 
         let interface: Interface = self
             .stopwatch
-            .time("legalize", || legalize::legalize(module, function, features, body, &mut self.legalizer))?;
+            .time("legalize", || legalize::legalize(module, target, function, body, &mut self.legalizer))?;
         let cfg: Cfg = self.stopwatch.time("frequencies", || {
             let cfg = Cfg::new(body);
             if is_optimizing {
@@ -116,14 +97,14 @@ impl Codegen {
             target,
             options,
             function,
-            features,
+            settings,
             body,
             interface: &interface,
             cfg: &cfg,
             profile: &self.profile,
         };
         self.stopwatch.time("isel", || select::select(input, &mut self.selector, &mut self.code, assembler))?;
-        self.code.frame.frame_pointer |= wants_frame_pointer(module, attrs, options, &self.code);
+        self.code.frame.frame_pointer |= wants_frame_pointer(settings, &self.code);
         self.print_if(options.print_after_isel, "isel", module, function);
 
         let checking: Checking = if options.verify_machine_code { Checking::On } else { Checking::Off };
@@ -139,14 +120,17 @@ impl Codegen {
         };
         let frame_options = FrameOptions {
             red_zone: !attrs.has(AttrKind::NoRedZone),
-            probes: attrs.string(&module.context, "probe-stack").is_some(),
+            probes: settings.probes,
+            realignment: settings.realignment.filter(|_| !attrs.has(AttrKind::Naked)),
+            cleared: settings.cleared,
+            tracks_branches: target.tracks_branches,
         };
         if attrs.has(AttrKind::Naked) {
             self.code.frame = Default::default();
         }
         self.stopwatch.time("layout", || {
             self.layout.arrange(&mut self.code, ordering);
-            self.frame.lay_out(&self.code, written, frame_options).map_err(whole)
+            self.frame.lay_out(&mut self.code, written, frame_options).map_err(whole)
         })?;
         self.stopwatch.time("encode", || emit::emit(&module.context, &self.code, &self.frame, &self.layout, assembler));
         Ok(())
@@ -161,30 +145,19 @@ impl Codegen {
     }
 }
 
-fn check_attributes(module: &Module, function: Global, attrs: &AttrSetData) -> Result<(), String> {
-    let keyword: Option<&str> = UNSUPPORTED_ATTRS.into_iter().find(|&kind| attrs.has(kind)).map(AttrKind::spelling);
-    let is_set = |key: &&str| {
-        attrs
-            .string(&module.context, key)
-            .is_some_and(|value| !matches!(value, b"0" | b"false" | b"skip" | b"xray-never"))
-    };
-    if let Some(name) = keyword.or_else(|| UNSUPPORTED_STRING_ATTRS.into_iter().find(is_set)) {
-        return Err(format!("the attribute `{name}`"));
+fn check_collector(module: &Module, function: Global) -> Result<(), String> {
+    match module.function(function).gc.map(|name| module.context.bytes(name)) {
+        Some(name) if !SILENT_COLLECTORS.contains(&name) => {
+            Err(format!("the garbage collector \"{}\"", name.escape_ascii()))
+        }
+        _ => Ok(()),
     }
-    if attrs.int(AttrKind::AlignStack).is_some_and(|bytes| bytes > 16) {
-        return Err("a stack aligned to more than 16 bytes".into());
-    }
-    module.function(function).gc.map_or(Ok(()), |_| Err("garbage collection".into()))
 }
 
-fn wants_frame_pointer(module: &Module, attrs: &AttrSetData, options: &Options, code: &Function) -> bool {
-    let policy: FramePointer = match attrs.string(&module.context, "frame-pointer") {
-        Some(b"all" | b"reserved") => FramePointer::All,
-        Some(b"non-leaf" | b"non-leaf-no-reserve") => FramePointer::NonLeaf,
-        Some(_) => FramePointer::None,
-        None => options.frame_pointer.unwrap_or(FramePointer::None),
-    };
-    policy == FramePointer::All || (policy == FramePointer::NonLeaf && code.frame.makes_calls)
+fn wants_frame_pointer(settings: &Settings, code: &Function) -> bool {
+    settings.realignment.is_some()
+        || settings.frame_pointer == FramePointer::All
+        || (settings.frame_pointer == FramePointer::NonLeaf && code.frame.makes_calls)
 }
 
 impl Refusal {

@@ -38,6 +38,7 @@ pub mod target;
 
 use std::time::{Duration, Instant};
 
+use ::object::elf;
 use ir_core::{Align, Diagnostic, Global, Module, Offset, activity, parallel, print};
 
 pub use options::{FileType, FramePointer, Options, RelocationModel, Syntax};
@@ -79,7 +80,7 @@ pub fn compile(module: &mut Module, options: &Options) -> Result<Output, Vec<Dia
     let files: debug::Files = debug::describe(module, &mut units, &blank);
     activity::begin("write-object", b"");
     units.insert(0, frame::shared_unit(module, &units, &blank));
-    units.push(stack_note(module, &blank));
+    units.push(notes(module, &target, &blank));
     let layout: Layout<'_> = Layout::new(module, &target, &units).map_err(|fault| vec![fault])?;
     output.chunks = match options.filetype {
         FileType::Object => output::elf::write(&layout),
@@ -166,10 +167,18 @@ fn locate(module: &Module, global: Global, mut fault: Diagnostic) -> Diagnostic 
     fault
 }
 
-/// Without this section, the linker would make the program's stack executable.
-fn stack_note(module: &Module, blank: &Content) -> Unit {
+/// Tells the linker that the stack need not be executable, and which control-flow protections the code is fit for.
+fn notes(module: &Module, target: &Target, blank: &Content) -> Unit {
     let mut unit = Unit::new(None, Offset::NONE);
     unit.push(Standard::STACK_NOTE.section(&module.context), Align::ONE, blank.blank());
+    let protections: u32 = u32::from(target.tracks_branches) | u32::from(target.has_shadow_stack) << 1;
+    if protections != 0 {
+        let header: [u32; 4] = [4, 16, elf::NT_GNU_PROPERTY_TYPE_0, u32::from_le_bytes(*b"GNU\0")];
+        let property: [u32; 4] = [elf::GNU_PROPERTY_X86_FEATURE_1_AND, 4, protections, 0];
+        let mut note: Content = blank.blank();
+        header.into_iter().chain(property).for_each(|word| note.number(4, word.into()));
+        unit.push(Standard::PROPERTY_NOTE.section(&module.context), Align::at_least(8), note);
+    }
     unit
 }
 

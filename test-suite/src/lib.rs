@@ -49,6 +49,11 @@ pub fn project_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the test suite is in the workspace")
 }
 
+/// How many seeds each test tries. Set `IR_TOOLS_SEEDS` for a longer hunt.
+pub fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..env::var("IR_TOOLS_SEEDS").map_or(default, |count| count.parse().expect("IR_TOOLS_SEEDS is a number"))
+}
+
 /// A command that starts one of the tools, such as `ir-opt`.
 pub fn tool(name: &str) -> Command {
     Command::new(tools_folder().join(name))

@@ -34,7 +34,10 @@ impl Assembler {
                 }
             });
         }
-        if !self.exceptions.is_empty() {
+        // Without a personality routine, nothing would read the table.
+        let has_personality =
+            || module.function(function).personality.is_some_and(|routine| !module.context.is_zero(routine));
+        if !self.exceptions.is_empty() && has_personality() {
             let handler: Option<Handler> = self.add_exception_table(module, placement, function, &mut unit);
             let message: &str = "a personality or an exception type that is not a named global is not supported";
             unit.frames[0].handler = Some(handler.ok_or_else(|| Diagnostic::unsupported(message).at(unit.offset))?);

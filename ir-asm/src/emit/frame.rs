@@ -8,7 +8,8 @@
 //! slots                  (the small ones nearest to the register that addresses them)
 //! outgoing arguments     <- rsp
 //! ```
-//! No slot is aligned to more than 16 bytes, so the stack is never realigned: selection rounds such addresses itself.
+//! No slot is aligned to more than 16 bytes: selection rounds such addresses itself. The stack is realigned only if an
+//! attribute asks for that, and then the slots are reached from `rsp` although there is a frame pointer.
 
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
@@ -23,7 +24,7 @@ use super::instruction::register;
 use crate::abi::STACK_ALIGN;
 use crate::assembler::{Label, Unwind};
 use crate::mir::x86::{self, Encoding};
-use crate::mir::{Address, Anchor, AnchorData, Function, Reg, RegSet, Rm, Size, SlotPurpose};
+use crate::mir::{Address, Anchor, AnchorData, Bank, FrameNeeds, Function, Reg, RegSet, Rm, Size, SlotPurpose};
 
 /// The bytes below `rsp` that signal handlers leave alone.
 const RED_ZONE: u64 = 128;
@@ -39,6 +40,12 @@ pub(crate) struct FrameOptions {
     pub red_zone: bool,
     /// Touch each page of a large frame in turn, so that a guard page can't be skipped.
     pub probes: bool,
+    /// What the prologue rounds `rsp` down to.
+    pub realignment: Option<Align>,
+    /// The registers that a return clears, unless the caller wants their values.
+    pub cleared: RegSet,
+    /// Whatever an indirect branch may reach begins with `endbr64`.
+    pub tracks_branches: bool,
 }
 
 /// A laid-out frame.
@@ -46,11 +53,13 @@ pub(crate) struct FrameOptions {
 pub(crate) struct Frame {
     /// The registers that are pushed after the frame pointer.
     saved: RegSet,
+    /// The xmm registers that are saved, and their slots.
+    saved_xmms: Vec<(Reg, Anchor)>,
     has_frame_pointer: bool,
-    probes: bool,
+    pub(super) options: FrameOptions,
     /// What the prologue subtracts from `rsp` after the pushes.
     size: u32,
-    /// For each anchor in the frame, its distance from `rbp` if that is the frame pointer, or else from `rsp`.
+    /// For each anchor in the frame, its distance from the register that it is reached from.
     offsets: Vec<i32>,
     slots: Vec<Tenant>,
     areas: Vec<Area>,
@@ -78,17 +87,19 @@ struct Area {
 
 impl Frame {
     /// Lays out the frame of a function that writes these registers.
-    pub fn lay_out(&mut self, function: &Function, written: RegSet, options: FrameOptions) -> Result<(), String> {
+    pub fn lay_out(&mut self, function: &mut Function, written: RegSet, options: FrameOptions) -> Result<(), String> {
         let needs = function.frame;
-        let frame_pointer: Reg = if needs.frame_pointer { Reg::RBP } else { Reg::NONE };
-        self.saved = written & needs.preserved & !(RegSet::from(Reg::RSP) | frame_pointer.into());
-        (self.has_frame_pointer, self.probes) = (needs.frame_pointer, options.probes);
+        if needs.dynamic && options.realignment.is_some() {
+            return Err("a realigned stack in a function whose frame has no fixed size".into());
+        }
+        (self.has_frame_pointer, self.options) = (needs.frame_pointer, options);
+        self.choose_saved(function, written);
         self.share_slots(function);
 
         let outgoing: u64 = align_up(needs.outgoing, STACK_ALIGN);
         let pushed: u64 = self.pushed().into();
-        let slots_end: u64 = self.place_areas(if needs.frame_pointer { pushed } else { outgoing });
-        let mut whole: u64 = slots_end.saturating_add(if needs.frame_pointer { outgoing } else { pushed });
+        let slots_end: u64 = self.place_areas(if self.grows_down() { pushed } else { outgoing });
+        let mut whole: u64 = slots_end.saturating_add(if self.grows_down() { outgoing } else { pushed });
         if needs.makes_calls || needs.dynamic || !self.areas.is_empty() {
             whole = align_up(whole, STACK_ALIGN);
         }
@@ -101,16 +112,35 @@ impl Frame {
         self.size = if stays_in_red_zone { 0 } else { below_pushes as u32 };
 
         // Both are measured down from the canonical frame address.
-        let base: i32 = if needs.frame_pointer { 16 } else { (self.pushed() + self.size) as i32 };
-        let depth = |position: u64| if needs.frame_pointer { position } else { whole - position } as i32;
+        let grows_down: bool = self.grows_down();
+        let base: i32 = if grows_down { 16 } else { (self.pushed() + self.size) as i32 };
+        let depth = |position: u64| if grows_down { position } else { whole - position } as i32;
         self.offsets.clear();
         self.offsets.resize(function.anchors.len(), 0);
-        self.offsets[Anchor::INCOMING.index()] = base;
+        self.offsets[Anchor::INCOMING.index()] = if needs.frame_pointer { 16 } else { base };
         self.offsets[Anchor::ABOVE_OUTGOING.index()] = outgoing as i32;
         for slot in &self.slots {
             self.offsets[slot.anchor.index()] = base - depth(self.areas[slot.area].position);
         }
         Ok(())
+    }
+
+    fn choose_saved(&mut self, function: &mut Function, written: RegSet) {
+        let frame_pointer: Reg = if self.has_frame_pointer { Reg::RBP } else { Reg::NONE };
+        let for_probes: Reg = if self.options.probes { Reg::R11 } else { Reg::NONE };
+        let saved: RegSet =
+            (written | for_probes.into()) & function.frame.preserved & !(RegSet::from(Reg::RSP) | frame_pointer.into());
+        self.saved = saved & RegSet::from_mask(Bank::Int, u16::MAX);
+        self.saved_xmms.clear();
+        if saved != self.saved {
+            let mut slot = || function.new_slot(16, STACK_ALIGN, SlotPurpose::Spill(SlotPurpose::ALWAYS));
+            self.saved_xmms.extend((saved & !self.saved).iter().map(|reg| (reg, slot())));
+        }
+    }
+
+    /// Whether the slots are reached from `rbp`, and so begin at the top of the frame.
+    fn grows_down(&self) -> bool {
+        self.has_frame_pointer && self.options.realignment.is_none()
     }
 
     /// The bytes from the canonical frame address to the last push.
@@ -127,7 +157,7 @@ impl Frame {
             let size_class: u32 = slot.size.max(2).ilog2() + u32::from(!slot.size.is_power_of_two());
             // Small slots come first, except that the guard must lie between the locals and the return address.
             let (rank, time) = match slot.purpose.clone() {
-                SlotPurpose::Guard => (if self.has_frame_pointer { 0 } else { u32::MAX }, SlotPurpose::ALWAYS),
+                SlotPurpose::Guard => (if self.grows_down() { 0 } else { u32::MAX }, SlotPurpose::ALWAYS),
                 SlotPurpose::Spill(time) => (size_class, time),
                 SlotPurpose::Local(time) => (LOCALS_RANK + size_class, time),
             };
@@ -151,7 +181,7 @@ impl Frame {
 
     /// Positions the areas from `start` on, and returns where they end.
     fn place_areas(&mut self, start: u64) -> u64 {
-        let grows_down: bool = self.has_frame_pointer;
+        let grows_down: bool = self.grows_down();
         self.areas.iter_mut().fold(start, |end, area| {
             area.position = align_up(if grows_down { end.saturating_add(area.size) } else { end }, area.align);
             if grows_down { area.position } else { area.position.saturating_add(area.size) }
@@ -161,13 +191,16 @@ impl Frame {
     /// Where an anchor in the frame is.
     #[inline]
     pub(super) fn address(&self, anchor: Anchor) -> Address {
-        let base: Reg = if self.has_frame_pointer && anchor != Anchor::ABOVE_OUTGOING { Reg::RBP } else { Reg::RSP };
-        Address::of(base).plus(self.offsets[anchor.index()])
+        let is_from_top: bool = match anchor {
+            Anchor::INCOMING => self.has_frame_pointer,
+            _ => self.grows_down() && anchor != Anchor::ABOVE_OUTGOING,
+        };
+        Address::of(if is_from_top { Reg::RBP } else { Reg::RSP }).plus(self.offsets[anchor.index()])
     }
 
     /// About how many instructions the epilogue has before its `ret`.
     pub(super) fn epilogue_length(&self) -> usize {
-        self.pushed() as usize / 8 - 1 + usize::from(self.size != 0)
+        self.pushed() as usize / 8 - 1 + usize::from(self.size != 0) + self.saved_xmms.len()
     }
 }
 
@@ -192,7 +225,7 @@ impl Emitter<'_> {
             self.assembler.unwind(Unwind::Saved(register(reg, Size::B64), depth));
         }
         let mut left = frame.size as i32;
-        if frame.probes && left > PAGE {
+        if frame.options.probes && left > PAGE {
             self.probe_pages(left - left % PAGE);
             left %= PAGE;
         }
@@ -200,6 +233,10 @@ impl Emitter<'_> {
             self.encode(x86::SUB.rm_immediate(Size::B64, left), Reg::RSP, Reg::NONE, Rm::None, left);
             self.frame_row(Unwind::CfaOffset(frame.pushed() + frame.size));
         }
+        if let Some(mask) = frame.options.realignment.map(|align| -(align.bytes() as i32)) {
+            self.encode(x86::AND.rm_immediate(Size::B64, mask), Reg::RSP, Reg::NONE, Rm::None, mask);
+        }
+        frame.saved_xmms.iter().for_each(|&(reg, slot)| self.copy(Reg::in_slot(slot), reg, Size::B64));
     }
 
     /// Moves `rsp` down by whole pages, touching each.
@@ -228,6 +265,26 @@ impl Emitter<'_> {
         }
     }
 
+    /// The last instructions of a function that has its results in these registers.
+    pub(super) fn return_to_caller(&mut self, results: RegSet) {
+        let needs: FrameNeeds = self.function.frame;
+        if self.frame.options.cleared != RegSet::EMPTY {
+            for reg in (self.frame.options.cleared & !(needs.preserved | results)).iter() {
+                match reg.physical_bank() {
+                    Bank::Int => self.clear(reg),
+                    Bank::Xmm => self.encode(Encoding::of(Code::Xorps_xmm_xmmm128), reg, Reg::NONE, reg.into(), 0),
+                }
+            }
+        }
+        match needs.popped {
+            0 => self.bare(Code::Retnq),
+            bytes => {
+                let pop = Encoding::new(Code::Retnq_imm16, Size::B16).immediate(x86::Immediate::Full);
+                self.encode(pop, Reg::NONE, Reg::NONE, Rm::None, bytes.into());
+            }
+        }
+    }
+
     /// Takes the frame down and calls `transfer`, leaving the unwind rows right for the block that comes `next`.
     pub(super) fn leave(&mut self, next: Option<Block>, transfer: impl FnOnce(&mut Self)) {
         let frame: &Frame = self.frame;
@@ -235,8 +292,9 @@ impl Emitter<'_> {
         if must_restore_rows {
             self.assembler.unwind(Unwind::RememberState);
         }
+        frame.saved_xmms.iter().for_each(|&(reg, slot)| self.copy(reg, Reg::in_slot(slot), Size::B64));
         let mut depth: u32 = frame.pushed();
-        if self.function.frame.dynamic {
+        if self.function.frame.dynamic || frame.options.realignment.is_some() {
             let last_push: Address = Address::of(Reg::RBP).plus(16 - depth as i32);
             self.encode(Encoding::sized(&x86::LEA, Size::B64), Reg::RSP, Reg::NONE, last_push.into(), 0);
         } else if frame.size != 0 {

@@ -86,6 +86,13 @@ impl Emitter<'_> {
             (Form::Commutative, _, Rm::Reg(other)) if other == dst => {
                 self.encode(encoding, dst, Reg::NONE, src.into(), immediate)
             }
+            (_, Special::Lane, _) => self.move_lane(encoding.code, inst, immediate),
+            (Form::Tied, Special::FactorInXmm0, _) => {
+                if dst != src {
+                    self.copy(dst, src, encoding.size);
+                }
+                self.encode(encoding, dst, Reg::XMM0, rm, immediate);
+            }
             (_, Special::SelfOperands, _) => self.encode(encoding, dst, Reg::NONE, dst.into(), 0),
             (_, Special::Sum, _) if self.emit_short_sum(encoding.size, inst, immediate) => {}
             (Form::Tied | Form::Commutative, ..) => {
@@ -96,6 +103,16 @@ impl Emitter<'_> {
             }
             _ => self.encode(encoding, dst, src, rm, immediate),
         }
+    }
+
+    /// Inserts `rm` into `src` if there is one, or else extracts from `src` into `dst`.
+    fn move_lane(&mut self, code: Code, inst: &MachineInst, lane: i32) {
+        let wide: Register = (if lane == 1 { Register::YMM0 } else { Register::ZMM0 }) + inst.src.number();
+        let instruction = match inst.rm {
+            Rm::Reg(value) => Instruction::with4(code, wide, wide, register(value, Size::B64), lane),
+            _ => Instruction::with3(code, register(inst.dst, Size::B64), wide, lane),
+        };
+        self.assembler.emit(&instruction.expect("the operands fit"));
     }
 
     /// Emits an addition as `lea`, `inc` or `dec` where that is shorter, and returns whether it did.
@@ -210,7 +227,7 @@ impl Emitter<'_> {
         let (mut base, mut displacement) = (register(address.base, Size::B64), i64::from(address.displacement));
         match self.function.anchors[address.anchor] {
             AnchorData::None => {}
-            AnchorData::Thread => builder.instruction.set_segment_prefix(Register::FS),
+            AnchorData::Segment(segment) => builder.instruction.set_segment_prefix(segment),
             AnchorData::Symbol(reference) => {
                 let addend: i64 = reference.addend + std::mem::take(&mut displacement);
                 builder.reference = Some(Reference { addend, ..reference });

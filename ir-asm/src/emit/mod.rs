@@ -6,20 +6,21 @@ mod instruction;
 mod layout;
 
 use iced_x86::{Code, Instruction};
-use ir_core::{Block, Context, EntityRef, Md};
+use ir_core::{Block, Context, EntityRef, HashSet, Md};
 
 pub(crate) use frame::{Frame, FrameOptions, PAGE};
 pub(crate) use layout::{Layout, Ordering};
 
 use crate::assembler::{Assembler, Label};
-use crate::mir::x86::Condition;
-use crate::mir::{CallId, Callee, Function, Kind, MachineInst, Reg, Size};
+use crate::mir::x86::{self, Condition};
+use crate::mir::{CallId, Callee, Function, Kind, MachineInst, Reg, Rm, Size};
 
 /// A block that ends in an indirect jump is copied to its predecessors if it has at most this many instructions, so
 /// that each gets its own prediction.
 const MAX_DISPATCH_COPY: usize = 10;
 /// The same for a block that returns, counting its epilogue.
 const MAX_RETURN_COPY: usize = 3;
+const NOTRACK_PREFIX: u64 = 0x3e;
 
 /// One function on its way to the assembler.
 struct Emitter<'a> {
@@ -39,6 +40,8 @@ pub(crate) fn emit(context: &Context, function: &Function, frame: &Frame, layout
     let mut emitter =
         Emitter { context, function, frame, assembler, labels: &labels, location: Md::NULL, flags_describe: None };
     emitter.prologue();
+    let branch_targets: HashSet<Block> =
+        if frame.options.tracks_branches { indirect_targets(function).collect() } else { HashSet::default() };
     for (position, &block) in layout.order.iter().enumerate() {
         if layout.is_aligned(block) {
             emitter.assembler.align(4, 15);
@@ -46,9 +49,22 @@ pub(crate) fn emit(context: &Context, function: &Function, frame: &Frame, layout
         emitter.assembler.bind(labels[block.index()]);
         meaning(&function.table_labels, block).for_each(|label| emitter.assembler.bind(label));
         meaning(&function.address_labels, block).for_each(|label| emitter.assembler.bind_block_address(label));
+        if branch_targets.contains(&block) {
+            emitter.bare(Code::Endbr64);
+        }
         emitter.flags_describe = None;
         emitter.block(block, layout.order.get(position + 1).copied());
     }
+}
+
+/// The blocks that a jump table, a `blockaddress` or the unwinder leads to.
+fn indirect_targets(function: &Function) -> impl Iterator<Item = Block> {
+    let pads = function.blocks.keys().filter_map(|block| match function.terminator(block).kind {
+        Kind::Invoke(_, [_, pad]) => Some(pad),
+        _ => None,
+    });
+    let in_tables = function.table_labels.iter().map(|entry| entry.1);
+    pads.chain(in_tables).chain(function.address_labels.iter().map(|entry| entry.1))
 }
 
 /// Those of `labels`, which are sorted by block, that mean `block`.
@@ -73,7 +89,10 @@ impl Emitter<'_> {
                 Kind::Number(low, high) | Kind::NumberKeepingFlags(low, high) => {
                     self.number(inst.dst, u64::from(high) << 32 | u64::from(low));
                 }
-                Kind::Call(call) => self.call(call, inst, Code::Call_rel32_64, Code::Call_rm64),
+                Kind::Call(call) => {
+                    self.call(call, inst, Code::Call_rel32_64, Code::Call_rm64);
+                    self.come_back(call);
+                }
                 Kind::Jump(target) if Some(target) != next && self.is_worth_copying(target) => self.block(target, next),
                 Kind::Jump(target) => self.jump(target, next),
                 Kind::Branch { condition, likelihood, targets } => self.branch(condition, likelihood, targets, next),
@@ -87,7 +106,7 @@ impl Emitter<'_> {
                 Kind::TailCall(call) => {
                     self.leave(next, |emitter| emitter.call(call, inst, Code::Jmp_rel32_64, Code::Jmp_rm64));
                 }
-                Kind::Return(_) => self.leave(next, |emitter| emitter.bare(Code::Retnq)),
+                Kind::Return(results) => self.leave(next, |emitter| emitter.return_to_caller(results)),
                 // Nothing need follow a call that does not return. Otherwise a label would run into other code.
                 Kind::Unreachable if matches!(insts[..index].last(), Some(MachineInst { kind: Kind::Call(_), .. })) => {
                 }
@@ -134,7 +153,22 @@ impl Emitter<'_> {
             }
             Callee::Assembly(_) => self.assembly(call, &[]),
             Callee::Indirect => self.transfer(indirect, inst),
+            Callee::Untracked => {
+                self.assembler.content().number(1, NOTRACK_PREFIX);
+                self.transfer(indirect, inst);
+            }
             Callee::ThreadLocal(variable) => self.assembler.tls_address_call(variable),
+        }
+    }
+
+    /// What must stand at the return address of a call.
+    fn come_back(&mut self, call: CallId) {
+        // `longjmp` comes back by an indirect jump.
+        if self.function.frame.returns_twice && self.frame.options.tracks_branches {
+            self.bare(Code::Endbr64);
+        }
+        if let popped @ 1.. = i32::from(self.function.calls[call].popped) {
+            self.encode(x86::SUB.rm_immediate(Size::B64, popped), Reg::RSP, Reg::NONE, Rm::None, popped);
         }
     }
 
@@ -142,6 +176,7 @@ impl Emitter<'_> {
         let start: Label = self.assembler.label_here();
         self.call(call, inst, Code::Call_rel32_64, Code::Call_rm64);
         let end: Label = self.assembler.label_here();
+        self.come_back(call);
         if let Some((clauses, is_cleanup)) = &self.function.calls[call].handler {
             self.assembler.call_site(start, end, self.labels[unwind.index()], clauses, *is_cleanup);
         }

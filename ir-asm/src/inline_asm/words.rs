@@ -37,6 +37,7 @@ pub const SECTION_FLAGS: &[(char, u32)] = &[
     ('T', elf::SHF_TLS),
     ('G', elf::SHF_GROUP),
     ('R', elf::SHF_GNU_RETAIN),
+    ('l', crate::object::SHF_X86_64_LARGE),
 ];
 
 /// The types of `.section`.

@@ -1,8 +1,10 @@
-//! Atomic operations that are not one instruction: loops around `cmpxchg`, and library calls above eight bytes.
+//! Atomic operations that are not one instruction: loops around `cmpxchg`, and library calls above eight bytes, or
+//! above sixteen with `cmpxchg16b`.
 
 use ir_core::{Access, Exchange, Flags, IntPredicate, Intrinsic, Op, Ordering, RmwOp, Type, Value};
 
 use super::{Legalizer, Operation, Parts};
+use crate::target::Features;
 
 /// How the `__atomic` functions spell `seq_cst`, which serves for every ordering.
 const SEQUENTIAL: i64 = 5;
@@ -32,6 +34,9 @@ impl Legalizer<'_> {
             let results: Parts = self.append_with_results(op, &[ty, Type::I1], Flags::NONE, &[pointer, expected, new]);
             return (results[0], results[1]);
         }
+        if self.has_double_exchange(ty, access) {
+            return self.exchange_two_words(pointer, expected, new);
+        }
         let (old, new, order) = (self.spill(expected), self.spill(new), self.int(Type::I32, SEQUENTIAL));
         let succeeded: Value = self.call_runtime(
             "__atomic_compare_exchange",
@@ -41,7 +46,24 @@ impl Legalizer<'_> {
         (self.load_at(ty, old, 0, Self::TEMPORARY), succeeded)
     }
 
-    pub(super) fn load_atomically(&mut self, ty: Type, pointer: Value) -> Value {
+    fn has_double_exchange(&self, ty: Type, access: Access) -> bool {
+        self.has(Features::CX16) && self.context.store_size_of(ty) == Some(16) && access.align.bytes() >= 16
+    }
+
+    fn exchange_two_words(&mut self, pointer: Value, expected: Value, new: Value) -> (Value, Value) {
+        let operands: Parts = self.parts(expected).into_iter().chain(self.parts(new)).chain([pointer]).collect();
+        let ty: Type = self.context.struct_type(&[Type::I64, Type::I64, Type::I8], false);
+        let results: Value =
+            self.assembly("lock cmpxchg16b ($7)", "={rax},={rdx},={@ccz},0,1,{rbx},{rcx},r", ty, &operands);
+        let parts: Parts = self.parts(results);
+        (self.join(Type::I128, &parts[..2]), self.cast(Op::Trunc, parts[2], Type::I1))
+    }
+
+    pub(super) fn load_atomically(&mut self, ty: Type, pointer: Value, access: Access) -> Value {
+        if self.has_double_exchange(ty, access) {
+            let (value, _) = self.exchange_two_words(pointer, self.int(Type::I128, 0), self.int(Type::I128, 0));
+            return self.cast(Op::BitCast, value, ty);
+        }
         let place: Value = self.temporary(ty);
         self.call_runtime(
             "__atomic_load",
@@ -51,7 +73,11 @@ impl Legalizer<'_> {
         self.load_at(ty, place, 0, Self::TEMPORARY)
     }
 
-    pub(super) fn store_atomically(&mut self, value: Value, pointer: Value) {
+    pub(super) fn store_atomically(&mut self, value: Value, pointer: Value, access: Access) {
+        if self.has_double_exchange(self.type_of(value), access) {
+            self.update_in_loop(RmwOp::Xchg, pointer, value, access);
+            return;
+        }
         let (size, place) = (self.size_value(self.type_of(value)), self.spill(value));
         self.call_runtime("__atomic_store", Type::VOID, &[size, pointer, place, self.int(Type::I32, SEQUENTIAL)]);
     }

@@ -92,6 +92,7 @@ impl Legalizer<'_> {
             }
             (Op::Select, &[_, if_true, if_false]) if if_true == if_false => Some(if_true),
             _ if !op.is(Properties::PURE) => None,
+            _ if !self.folds_floats && (ty.is_float() || self.type_of(operands[0]).is_float()) => None,
             _ => {
                 let constants: SmallVec<[Constant; 4]> =
                     operands.iter().map(|operand| operand.as_constant()).collect::<Option<_>>()?;
@@ -175,7 +176,11 @@ impl Legalizer<'_> {
 
     /// A new piece of the frame that can hold a value of type `ty`.
     pub(super) fn temporary(&mut self, ty: Type) -> Value {
-        let op = Op::Alloca(ty, Allocation::plain(Self::TEMPORARY.align));
+        self.aligned_temporary(ty, Self::TEMPORARY.align)
+    }
+
+    pub(super) fn aligned_temporary(&mut self, ty: Type, align: Align) -> Value {
+        let op = Op::Alloca(ty, Allocation::plain(align.max(Self::TEMPORARY.align)));
         let alloca: Inst = self.body.create(op, Type::PTR, Flags::NONE, &[self.int(Type::I32, 1)], &[]);
         self.temporaries.push(alloca);
         alloca.into()

@@ -9,8 +9,9 @@ use ir_core::{
 use smallvec::SmallVec;
 
 use super::shape::{Shape, members};
+use super::vector::Width;
 use super::{Interface, Legalizer, Operation, Parts};
-use crate::abi::{self, PAIR_MARK, bank_of};
+use crate::abi::{self, GROUP_MARK, bank_of};
 use crate::mir::Bank;
 
 /// The largest aggregate that is passed as a value, member by member.
@@ -31,10 +32,16 @@ pub(crate) fn runtime_function(module: &Module, name: &str) -> Global {
 }
 
 /// The arguments of a call or the parameters of a function, in parts.
-#[derive(Default)]
 struct Split {
     values: Vec<Value>,
     attrs: SmallVec<[AttrSet; 6]>,
+    width: Width,
+}
+
+impl Split {
+    fn new(width: Width) -> Self {
+        Self { values: Vec::new(), attrs: SmallVec::new(), width }
+    }
 }
 
 /// How the results of a function come back.
@@ -45,6 +52,7 @@ enum Results {
 
 impl<'a> Legalizer<'a> {
     pub(super) fn call_runtime(&mut self, name: &str, ty: Type, arguments: &[Value]) -> Value {
+        self.refuse_segments(arguments);
         let params: SmallVec<[Type; 4]> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
         let signature: Signature =
             self.context.signature(&SignatureData::new(self.context.function_type(ty, &params, false)));
@@ -56,13 +64,16 @@ impl<'a> Legalizer<'a> {
         )
     }
 
-    fn results(&self, ty: Type) -> Results {
+    fn results(&self, ty: Type, width: Width) -> Results {
+        let ty: Type = self.passed_as_array(ty, width).unwrap_or(ty);
         let types: SmallVec<[Type; 4]> = self.part_types(ty);
         // Only vectors may take a third and a fourth xmm register.
         let is_allowed: bool =
             types.iter().filter(|&&part| bank_of(part) == Bank::Xmm && part != Type::X86_FP80).count() <= 2
-                || self.has_packed_part(ty);
-        let fits: bool = self.shape(ty) != Shape::InMemory && is_allowed && abi::result_places(&types).is_some();
+                || self.find_vector(ty, &|vector| self.shape(vector) == Shape::Packed).is_some();
+        let fits: bool = self.shape(ty) != Shape::InMemory
+            && is_allowed
+            && abi::result_places(&types, self.lanes_per_register(ty, width)).is_some();
         if fits { Results::InRegisters(types) } else { Results::ThroughMemory }
     }
 
@@ -82,7 +93,14 @@ impl<'a> Legalizer<'a> {
             &params,
             self.context.function_parts(original.ty).variadic,
         );
-        self.context.signature(&SignatureData { ty, param_attrs: split.attrs, ..original.clone() })
+        let lanes: u8 = self.lanes_per_register(self.context.function_parts(original.ty).result, split.width);
+        let result_attrs: AttrSet = if lanes > 1 { self.group_mark(lanes) } else { original.result_attrs };
+        self.context.signature(&SignatureData { ty, result_attrs, param_attrs: split.attrs, ..original.clone() })
+    }
+
+    /// The attributes of the first of parts that together have 16 bytes for each of `lanes`.
+    fn group_mark(&self, lanes: u8) -> AttrSet {
+        self.context.attr_set(&[Attr::Int(GROUP_MARK, 16 * u64::from(lanes))])
     }
 
     fn add_result_pointer(&mut self, split: &mut Split, pointer: Value, ty: Type) {
@@ -92,9 +110,13 @@ impl<'a> Legalizer<'a> {
 
     /// Adds the parts of a value that is not an aggregate.
     fn add_parts(&self, split: &mut Split, parts: &[Value], ty: Type, attrs: AttrSet) {
-        let first: AttrSet = if ty == Type::I128 { self.context.attr_set(&[Attr::Int(PAIR_MARK, 16)]) } else { attrs };
+        let (first, group): (AttrSet, usize) = match self.lanes_per_register(ty, split.width) {
+            _ if ty == Type::I128 => (self.group_mark(1), parts.len()),
+            1 => (attrs, parts.len()),
+            lanes => (self.group_mark(lanes), lanes.into()),
+        };
         split.values.extend(parts);
-        split.attrs.extend((0..parts.len()).map(|index| if index == 0 { first } else { AttrSet::EMPTY }));
+        split.attrs.extend((0..parts.len()).map(|index| if index % group == 0 { first } else { AttrSet::EMPTY }));
     }
 
     fn is_too_large_to_pass(&mut self, ty: Type) -> bool {
@@ -115,7 +137,8 @@ impl<'a> Legalizer<'a> {
         if let Some(ty) = self.unsupported_within(result) {
             self.refuse(ty, format!("the type `{}`", ir_core::print::ty(self.module, ty)));
         }
-        let (results, mut split) = (self.results(result), Split::default());
+        let width: Width = self.passing_width(Some(self.function));
+        let (results, mut split) = (self.results(result, width), Split::new(width));
         if let Results::ThroughMemory = results {
             let pointer: Value = self.body.create(Op::Param, Type::PTR, Flags::NONE, &[], &[]).into();
             self.add_result_pointer(&mut split, pointer, result);
@@ -132,6 +155,12 @@ impl<'a> Legalizer<'a> {
     fn split_parameter(&mut self, split: &mut Split, ty: Type, attrs: AttrSet) -> Value {
         if self.is_too_large_to_pass(ty) {
             return self.context.poison(ty).into();
+        }
+        if let Some(array) = self.passed_as_array(ty, split.width) {
+            let elements: Vec<Value> = members(self.context, array)
+                .map(|(element, _)| self.split_parameter(split, element, AttrSet::EMPTY))
+                .collect();
+            return self.vector_of(ty, &elements);
         }
         if ty.is_aggregate() {
             let values: Vec<Value> = members(self.context, ty)
@@ -152,6 +181,12 @@ impl<'a> Legalizer<'a> {
         let ty: Type = self.type_of(value);
         if self.is_too_large_to_pass(ty) {
             return;
+        }
+        if self.passed_as_array(ty, split.width).is_some() {
+            return self
+                .elements(value)
+                .into_iter()
+                .for_each(|element| self.split_argument(split, element, AttrSet::EMPTY));
         }
         if ty.is_aggregate() {
             for (index, _) in (0..).zip(members(self.context, ty)) {
@@ -175,6 +210,10 @@ impl<'a> Legalizer<'a> {
     }
 
     pub(super) fn expand_call(&mut self, operation: Operation<'_>) -> Value {
+        let (op, operands) = self.without_bundles(operation);
+        if op != operation.op {
+            return self.emit(op, operation.ty, &operands);
+        }
         let (&callee, arguments) = operation.operands.split_last().expect("a callee");
         if let Some(intrinsic) =
             self.context.as_global(callee).and_then(|callee| self.module[callee].as_function()?.intrinsic)
@@ -184,6 +223,24 @@ impl<'a> Legalizer<'a> {
         self.split_call(operation, |legalizer, op, ty, operands| legalizer.append(op, ty, Flags::NONE, operands, &[]))
     }
 
+    /// A call without its operand bundles, which must be ones that can be ignored.
+    fn without_bundles(&mut self, Operation { op, ty, operands }: Operation<'_>) -> (Op, Parts) {
+        let signature: &SignatureData = self.context.signature_data(op.signature().expect("a call"));
+        let mut operands: Parts = operands.into();
+        if signature.bundles.is_empty() {
+            return (op, operands);
+        }
+        if let Err(what) = abi::check_bundles(self.context, signature) {
+            self.refuse(ty, what);
+        }
+        let callee: usize = operands.len() - 1;
+        operands.drain(callee - signature.bundle_operand_count()..callee);
+        (
+            op.with_signature(self.context.signature(&SignatureData { bundles: Vec::new(), ..signature.clone() })),
+            operands,
+        )
+    }
+
     /// The results are taken apart in a block of their own, on the edge to the normal target.
     pub(super) fn expand_invoke(
         &mut self,
@@ -191,14 +248,16 @@ impl<'a> Legalizer<'a> {
         [normal, unwind]: [Block; 2],
         original: Block,
     ) -> Value {
-        let value: Value = self.split_call(operation, |legalizer, op, ty, operands| {
-            let (invoking, returned) = (legalizer.block, legalizer.body.append_block());
-            let invoke: Inst = legalizer.end_block(op, ty, operands, &[returned, unwind], returned);
-            if invoking != original {
-                legalizer.body.rename_predecessor(unwind, original, invoking);
-            }
-            invoke
-        });
+        let (op, operands) = self.without_bundles(operation);
+        let value: Value =
+            self.split_call(Operation { op, operands: &operands, ..operation }, |legalizer, op, ty, operands| {
+                let (invoking, returned) = (legalizer.block, legalizer.body.append_block());
+                let invoke: Inst = legalizer.end_block(op, ty, operands, &[returned, unwind], returned);
+                if invoking != original {
+                    legalizer.body.rename_predecessor(unwind, original, invoking);
+                }
+                invoke
+            });
         self.append(Op::Br, Type::VOID, Flags::NONE, &[], &[normal]);
         value
     }
@@ -210,13 +269,16 @@ impl<'a> Legalizer<'a> {
         append: impl FnOnce(&mut Self, Op, Type, &[Value]) -> Inst,
     ) -> Value {
         let signature: &SignatureData = self.context.signature_data(op.signature().expect("a call"));
-        let (&callee, rest) = operands.split_last().expect("a callee");
+        let (&callee, arguments) = operands.split_last().expect("a callee");
         self.check_vector_passing(self.context.as_global(callee), op.signature().expect("a call"));
-        let (arguments, bundled) = rest.split_at(rest.len() - signature.bundle_operand_count());
+
         let declared: Option<&SignatureData> =
             self.declared_signature(callee).filter(|declared| declared.ty == signature.ty);
-        let (results, mut split) = (self.results(ty), Split::default());
-        let place: Option<Value> = matches!(results, Results::ThroughMemory).then(|| self.temporary(ty));
+        let width: Width = self.passing_width(self.context.as_global(callee));
+        let (results, mut split) = (self.results(ty, width), Split::new(width));
+        let passed_on: Option<Value> = self.result_pointer.filter(|_| matches!(op, Op::Call(_, TailKind::MustTail)));
+        let place: Option<Value> = matches!(results, Results::ThroughMemory)
+            .then(|| passed_on.unwrap_or_else(|| self.aligned_temporary(ty, self.context.align_of(ty))));
         place.inspect(|&place| self.add_result_pointer(&mut split, place, ty));
         for (index, &argument) in arguments.iter().enumerate() {
             let from_callee =
@@ -225,7 +287,7 @@ impl<'a> Legalizer<'a> {
                 self.context.attrs_with(signature.param(index), from_callee.filter(abi::is_passing_attr));
             self.split_argument(&mut split, argument, attrs);
         }
-        let operands: Vec<Value> = split.values.iter().chain(bundled).copied().chain([callee]).collect();
+        let operands: Vec<Value> = split.values.iter().copied().chain([callee]).collect();
         let function_attrs =
             declared.iter().flat_map(|declared| self.context.attrs(declared.function_attrs).iter().cloned());
         let signature = SignatureData {
@@ -235,18 +297,22 @@ impl<'a> Legalizer<'a> {
         let op: Op = match op.with_signature(self.split_signature(&signature, split, &results)) {
             // The callee now gets a pointer into this frame.
             Op::Call(signature, TailKind::Tail) if place.is_some() => Op::Call(signature, TailKind::None),
-            Op::Call(_, TailKind::MustTail) if place.is_some() => {
-                return self.refuse(ty, "a `musttail` call whose result is too large for the registers");
-            }
+
             op => op,
         };
         let call: Inst = append(self, op, self.result_type(&results), &operands);
         match (results, place) {
+            // The callee leaves the result where this function's caller wants it.
+            _ if passed_on.is_some() && place == passed_on => self.context.poison(ty).into(),
             (_, Some(place)) if self.shape(ty) == Shape::InMemory => self.join(ty, &[place]),
             (_, Some(place)) => self.load_at(ty, place, 0, Self::TEMPORARY),
             (Results::InRegisters(types), _) if types.len() != 1 => {
                 let parts: Parts = self.results_of(call, &types);
-                self.received(ty, &parts)
+                if self.passed_as_array(ty, width).is_some() {
+                    self.vector_of(ty, &parts)
+                } else {
+                    self.received(ty, &parts)
+                }
             }
             _ => self.received(ty, &[call.into()]),
         }
@@ -259,9 +325,13 @@ impl<'a> Legalizer<'a> {
 
     pub(super) fn expand_return(&mut self, value: Value) {
         let parts: Parts = match self.result_pointer {
+            Some(_) if self.context.is_undef_or_poison(value) => Parts::new(),
             Some(pointer) => {
                 self.store_at(value, pointer, 0, ir_core::Access::plain(ir_core::Align::ONE));
                 Parts::new()
+            }
+            None if self.passed_as_array(self.type_of(value), self.passing_width(Some(self.function))).is_some() => {
+                self.elements(value).into()
             }
             None => self.extended_parts(value, self.result_attrs),
         };

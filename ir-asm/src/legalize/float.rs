@@ -1,10 +1,10 @@
-//! Floating-point operations that the machine lacks: `half` by way of `float`, `fp128` and most of the mathematical
+//! Floating-point operations that the machine lacks: `half` and `bfloat` by way of `float`, `fp128` and most of the mathematical
 //! functions by library calls, and the rest from comparisons.
 
 use ir_core::{FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::convert::mode;
-use super::{Legalizer, Operation, Parts};
+use super::{BFLOAT, Legalizer, Operation, Parts, is_short_float};
 
 /// Whether the C library has a function of the same name, parameters and result.
 pub(super) fn is_library_function(intrinsic: Intrinsic) -> bool {
@@ -46,9 +46,10 @@ pub(super) fn is_library_function(intrinsic: Intrinsic) -> bool {
 }
 
 /// The number of bits in a float's exponent, and the position of its quiet bit.
-fn format_of(ty: Type) -> (u32, u32) {
+pub(super) fn format_of(ty: Type) -> (u32, u32) {
     match ty {
         Type::HALF => (5, 9),
+        BFLOAT => (8, 6),
         Type::FLOAT => (8, 22),
         Type::DOUBLE => (11, 51),
         Type::X86_FP80 => (15, 62),
@@ -58,7 +59,7 @@ fn format_of(ty: Type) -> (u32, u32) {
 
 impl Legalizer<'_> {
     pub(super) fn expand_float(&mut self, Operation { op, ty, operands }: Operation<'_>) -> Value {
-        if self.type_of(operands[0]) == Type::HALF {
+        if is_short_float(self.type_of(operands[0])) {
             return self
                 .in_wider_float(Type::FLOAT, ty, operands, |legalizer, ty, operands| legalizer.emit(op, ty, operands));
         }
@@ -69,7 +70,7 @@ impl Legalizer<'_> {
         }
     }
 
-    /// Does an operation with `wide` in place of `half`.
+    /// Does an operation with `wide` in place of a float of 16 bits.
     fn in_wider_float(
         &mut self,
         wide: Type,
@@ -78,17 +79,17 @@ impl Legalizer<'_> {
         compute: impl FnOnce(&mut Self, Type, &[Value]) -> Value,
     ) -> Value {
         let widen = |&operand: &Value| {
-            if self.type_of(operand) == Type::HALF { self.cast(Op::FpExt, operand, wide) } else { operand }
+            if is_short_float(self.type_of(operand)) { self.cast(Op::FpExt, operand, wide) } else { operand }
         };
         let operands: Parts = operands.iter().map(widen).collect();
-        let result: Value = compute(self, if ty == Type::HALF { wide } else { ty }, &operands);
+        let result: Value = compute(self, if is_short_float(ty) { wide } else { ty }, &operands);
         self.cast(Op::FpTrunc, result, ty)
     }
 
     /// Calls the member of a family of C functions that takes the type of the first argument.
     fn call_library(&mut self, family: &str, ty: Type, arguments: &[Value]) -> Value {
         let suffix: &str = match self.type_of(arguments[0]) {
-            Type::HALF => {
+            Type::HALF | BFLOAT => {
                 return self.in_wider_float(Type::DOUBLE, ty, arguments, |legalizer, ty, arguments| {
                     legalizer.call_library(family, ty, arguments)
                 });
@@ -134,6 +135,7 @@ impl Legalizer<'_> {
     ) -> Option<Value> {
         use Intrinsic::*;
         Some(match intrinsic {
+            Fma | FMulAdd if let Some(fused) = self.fused_multiply_add(arguments.try_into().ok()?) => fused,
             FMulAdd => {
                 let product: Value = self.binary(Op::FMul, arguments[0], arguments[1]);
                 self.binary(Op::FAdd, product, arguments[2])
@@ -174,7 +176,7 @@ impl Legalizer<'_> {
         let (own, wanted) = (self.type_of(value), self.context.member_type(ty, 1)?);
         let stored: Type = if intrinsic == Intrinsic::FrExp {
             Type::I32
-        } else if own == Type::HALF {
+        } else if is_short_float(own) {
             Type::DOUBLE
         } else {
             own
@@ -190,7 +192,7 @@ impl Legalizer<'_> {
         Some(self.aggregate(ty, &[first, second]))
     }
 
-    fn as_int(&mut self, value: Value) -> Value {
+    pub(super) fn as_int(&mut self, value: Value) -> Value {
         self.cast(
             Op::BitCast,
             value,

@@ -19,11 +19,12 @@ impl<'a> Legalizer<'a> {
         }
         match intrinsic {
             Other => self
-                .expand_x86(self.callee_name(operation), ty, arguments)
+                .expand_named(self.callee_name(operation), ty, arguments)
                 .unwrap_or_else(|| self.refuse_intrinsic(operation)),
             Expect | ExpectWithProbability | Annotation | ArithmeticFence => arguments[0],
             FakeUse | InvariantStart | InvariantEnd => self.nothing(),
-            IsConstant => self.int(ty, 0),
+            IsConstant | ReadSteadyCounter => self.int(ty, 0),
+            SetRounding => self.set_rounding(arguments[0]),
             ObjectSize => self.int(ty, if self.context.is_zero(arguments[1]) { -1 } else { 0 }),
             PtrMask => {
                 let address: Value = self.cast(Op::PtrToInt, arguments[0], Type::I64);
@@ -55,6 +56,9 @@ impl<'a> Legalizer<'a> {
             }
             SAddSat | UAddSat | SSubSat | USubSat => self.saturate(intrinsic, arguments[0], arguments[1]),
             SShlSat | UShlSat => self.shift_saturating(intrinsic, arguments[0], arguments[1]),
+            SMulFix | UMulFix | SMulFixSat | UMulFixSat | SDivFix | UDivFix | SDivFixSat | UDivFixSat => {
+                self.fixed_point(intrinsic, arguments)
+            }
             Ctpop | Ctlz | Cttz | BSwap | BitReverse | FShl | FShr => self.expand_bit_operation(intrinsic, arguments),
             _ => self
                 .expand_float_intrinsic(intrinsic, ty, arguments)
@@ -152,6 +156,41 @@ impl<'a> Legalizer<'a> {
                 self.select(overflowed, limit, result)
             }
         }
+    }
+
+    /// A product or a quotient of two numbers that have a binary point, rounded down. It is exact in twice the width.
+    fn fixed_point(&mut self, intrinsic: Intrinsic, arguments: &[Value]) -> Value {
+        let (name, ty, bits) = (intrinsic.spelling(), self.type_of(arguments[0]), self.bits_of(arguments[0]));
+        let (is_signed, double) =
+            (name.starts_with('s'), Type::int((2 * bits + 1).next_power_of_two().min(2 * bits + 64)));
+        let scale = self.context.as_unsigned(arguments[2]).unwrap_or(0).min(bits.into()) as i64;
+        if self.shape(double) == Shape::Unsupported {
+            return self.refuse(ty, "fixed-point arithmetic on more than 8,160 bits");
+        }
+        let [left, right] =
+            [0, 1].map(|index| self.cast(if is_signed { Op::SExt } else { Op::ZExt }, arguments[index], double));
+        let mut result: Value = if name.contains("mul") {
+            let product: Value = self.binary(Op::Mul, left, right);
+            self.binary_with(Op::AShr, product, scale)
+        } else {
+            let dividend: Value = self.binary_with(Op::Shl, left, scale);
+            self.divide_rounding_down(dividend, right)
+        };
+        if name.ends_with("sat") {
+            let highest: Value = self.low_mask(double, bits - u32::from(is_signed));
+            let lowest: Value = self.binary_with(Op::Xor, highest, -1);
+            result = self.keep_if(IntPredicate::Slt, result, highest);
+            result = self.keep_if(IntPredicate::Sgt, result, lowest);
+        }
+        self.cast(Op::Trunc, result, ty)
+    }
+
+    fn divide_rounding_down(&mut self, dividend: Value, divisor: Value) -> Value {
+        let (quotient, rest) = (self.binary(Op::SDiv, dividend, divisor), self.binary(Op::SRem, dividend, divisor));
+        let (is_exact, signs) = (self.compare_with(IntPredicate::Eq, rest, 0), self.binary(Op::Xor, rest, divisor));
+        let correction: Value = self.spread_sign(signs);
+        let corrected: Value = self.binary(Op::Add, quotient, correction);
+        self.select(is_exact, quotient, corrected)
     }
 
     /// The largest signed number if `value` is not negative, and otherwise the smallest.

@@ -21,7 +21,7 @@ impl Legalizer<'_> {
                 return self.cast(Op::BitCast, bits, ty);
             }
             Shape::Packed | Shape::Elements => return self.load_vector(ty, pointer, access),
-            _ if access.ordering != Ordering::NotAtomic => return self.load_atomically(ty, pointer),
+            _ if access.ordering != Ordering::NotAtomic => return self.load_atomically(ty, pointer, access),
             Shape::Promoted(_) | Shape::Wide(_) => self.load_int(ty, pointer, access),
             Shape::Members => {
                 let members = members(self.context, ty);
@@ -63,7 +63,7 @@ impl Legalizer<'_> {
                 self.store_at(bits, pointer, 0, access);
             }
             (Shape::Packed | Shape::Elements, _) => self.store_vector(value, pointer, access),
-            _ if access.ordering != Ordering::NotAtomic => self.store_atomically(value, pointer),
+            _ if access.ordering != Ordering::NotAtomic => self.store_atomically(value, pointer, access),
             (Shape::Promoted(_) | Shape::Wide(_), _) => self.store_int(value, pointer, access),
             (Shape::InMemory, Some((_, ConstantKind::Undef | ConstantKind::Poison))) => {}
             (Shape::InMemory, Some((_, ConstantKind::Zero))) => {

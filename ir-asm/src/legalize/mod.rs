@@ -23,8 +23,10 @@ mod float;
 mod inline_asm;
 mod intrinsic;
 mod memory;
+mod named;
 mod promote;
 mod shape;
+mod strict;
 mod support;
 mod vector;
 mod wide;
@@ -40,9 +42,9 @@ pub(crate) use call::runtime_function;
 pub(crate) use vector::{Native, Operands, Outcome};
 
 use crate::codegen::Refusal;
-use crate::target::Features;
+use crate::target::{Settings, Target, is_segment_pointer};
 use shape::Shape;
-pub(crate) use shape::is_legal;
+pub(crate) use shape::{BFLOAT, is_legal, is_short_float};
 use support::Support;
 
 /// The register-sized pieces of a value, lowest first.
@@ -74,6 +76,9 @@ struct Operation<'a> {
 struct Legalizer<'a> {
     support: Support<'a>,
     module: &'a Module,
+    target: &'a Target,
+    function: Global,
+    settings: &'a Settings,
     context: &'a Context,
     body: &'a mut Body,
     forwarding: &'a mut Forwarding,
@@ -91,6 +96,10 @@ struct Legalizer<'a> {
     result_attrs: AttrSet,
     /// Facts about the handles of vectors.
     known: HashMap<Value, vector::Known>,
+    /// Whether an operation on constants may be done now, which takes the default rounding and raises no exception.
+    folds_floats: bool,
+    /// Where results go that are computed only for the exceptions that they raise.
+    sink: Option<Value>,
     /// Why the instruction can't be compiled. Expansions note it here and carry on with poison.
     refusal: Option<String>,
 }
@@ -98,15 +107,17 @@ struct Legalizer<'a> {
 /// Legalizes the body of `function` in place.
 pub(crate) fn legalize(
     module: &Module,
+    target: &Target,
     function: Global,
-    features: Features,
     body: &mut Body,
     scratch: &mut Scratch,
 ) -> Result<Interface, Refusal> {
-    let support = Support { module, features };
+    let settings: &Settings = target.settings(module, function);
+    let support = Support { module, features: settings.features };
     let interface = Interface { signature: module.function(function).signature, params: body.params().collect() };
-    scratch.has_rewritten =
-        !support.has_signature(interface.signature) || !body.insts().all(|inst| support.has_inst(body, inst));
+    scratch.has_rewritten = !(settings.entry_hooks.is_empty() && settings.exit_hooks.is_empty())
+        || !support.has_signature(interface.signature)
+        || !body.insts().all(|inst| support.has_inst(body, inst));
     if !scratch.has_rewritten {
         return Ok(interface);
     }
@@ -118,6 +129,9 @@ pub(crate) fn legalize(
     let legalizer = Legalizer {
         support,
         module,
+        target,
+        function,
+        settings,
         context: &module.context,
         body,
         forwarding: &mut scratch.forwarding,
@@ -129,17 +143,20 @@ pub(crate) fn legalize(
         result_pointer: None,
         result_attrs: module.context.signature_data(interface.signature).result_attrs,
         known: HashMap::default(),
+        folds_floats: true,
+        sink: None,
         refusal: None,
     };
-    legalizer.run(function, interface)
+    legalizer.run(interface)
 }
 
 impl Legalizer<'_> {
-    fn run(mut self, function: Global, interface: Interface) -> Result<Interface, Refusal> {
+    fn run(mut self, interface: Interface) -> Result<Interface, Refusal> {
         let cfg = Cfg::new(self.body);
-        self.check_vector_passing(Some(function), interface.signature);
+        self.check_vector_passing(Some(self.function), interface.signature);
         let interface: Interface = self.split_parameters(interface);
         self.refusal.take().map_or(Ok(()), |what| Err(Refusal { what, place: None }))?;
+        self.call_hooks(&self.settings.entry_hooks);
         for &block in cfg.reverse_postorder() {
             self.legalize_block(block)?;
         }
@@ -174,6 +191,9 @@ impl Legalizer<'_> {
                 self.copy_phis_in_memory(&std::mem::take(&mut phis_in_memory));
             }
             self.forwarding.resolve_operands(self.body, inst);
+            if !self.settings.exit_hooks.is_empty() && self.is_exit(inst) {
+                self.call_hooks(&self.settings.exit_hooks);
+            }
             if self.support.has_inst(self.body, inst) {
                 self.order.push(inst);
                 continue;
@@ -219,7 +239,11 @@ impl Legalizer<'_> {
     fn expand(&mut self, operation: Operation<'_>) -> Value {
         let Operation { op, ty, operands } = operation;
         match op {
-            Op::Call(..) if self.calls_assembly(operands) => self.expand_assembly(operation, &[]),
+            Op::Call(signature, _)
+                if self.calls_assembly(operands) && self.context.signature_data(signature).bundles.is_empty() =>
+            {
+                self.expand_assembly(operation, &[])
+            }
             Op::Call(..) => self.expand_call(operation),
             Op::Load(access) => self.expand_load(ty, operands[0], access),
             Op::Store(access) => self.expand_store(operands[0], operands[1], access),
@@ -258,6 +282,13 @@ impl Legalizer<'_> {
             op => return self.refuse(operation.ty, format!("the instruction `{}`", op.opcode().spelling())),
         }
         self.nothing()
+    }
+
+    /// Refuses pointers into `fs` or `gs`, where an expansion would take them for plain addresses.
+    fn refuse_segments(&mut self, values: &[Value]) {
+        if values.iter().any(|&value| is_segment_pointer(self.context, self.type_of(value))) {
+            self.refuse(Type::VOID, "this access through `fs` or `gs`");
+        }
     }
 
     /// A `select` or a `freeze`, done on each part.

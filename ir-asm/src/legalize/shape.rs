@@ -7,13 +7,13 @@ use ir_core::{Constant, ConstantKind, Context, Flags, FloatKind, Op, Type, Value
 use smallvec::SmallVec;
 
 use super::{Legalizer, Operation, Parts};
+use crate::target::FS_ADDRESS_SPACE;
 
 /// An aggregate of more bytes than this stays in memory.
 const MAX_SPLIT_BYTES: u64 = 256;
 /// The widest integer. Multiplication takes code in proportion to the square of the width.
 pub(super) const MAX_INT_BITS: u32 = 1 << 14;
-/// Address spaces from this one up mean segments and pointers of other sizes.
-const FIRST_SPECIAL_ADDRESS_SPACE: u32 = 256;
+pub(crate) const BFLOAT: Type = Type::float(FloatKind::BFloat);
 
 /// How values of one type are held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +24,7 @@ pub(super) enum Shape {
     Promoted(Type),
     /// An integer of this many words.
     Wide(usize),
-    /// An aggregate, whose parts are those of its members.
+    /// An aggregate, whose parts are those of its members, or a token, which has none.
     Members,
     /// A large aggregate. Its one part points to a copy that nothing else changes.
     InMemory,
@@ -41,10 +41,16 @@ pub(crate) fn is_legal(ty: Type) -> bool {
     match ty {
         Type::PTR | Type::I32 | Type::I64 | Type::VOID | Type::I1 | Type::I8 | Type::I16 | Type::METADATA => true,
         _ => match (ty.float_kind(), ty.address_space()) {
-            (Some(kind), _) => !matches!(kind, FloatKind::BFloat | FloatKind::PpcFp128),
-            (_, space) => space.is_some_and(|space| space < FIRST_SPECIAL_ADDRESS_SPACE),
+            (Some(kind), _) => kind != FloatKind::PpcFp128,
+            (_, space) => space.is_some_and(|space| space <= FS_ADDRESS_SPACE),
         },
     }
+}
+
+/// Whether this is one of the two floats of 16 bits, which are computed as wider ones.
+#[inline]
+pub(crate) fn is_short_float(ty: Type) -> bool {
+    matches!(ty, Type::HALF | BFLOAT)
 }
 
 impl Legalizer<'_> {
@@ -55,6 +61,7 @@ impl Legalizer<'_> {
             Some(bits @ ..=MAX_INT_BITS) if bits % 64 == 0 => Shape::Wide(bits as usize / 64),
             Some(bits @ ..=MAX_INT_BITS) => Shape::Promoted(Type::int(bits.next_multiple_of(64))),
             _ if ty.is_vector() => self.vector_shape(ty),
+            _ if ty == Type::TOKEN => Shape::Members,
             _ => match self.context.size_of(ty).filter(|_| ty.is_aggregate()) {
                 Some(..=MAX_SPLIT_BYTES) => Shape::Members,
                 Some(_) => Shape::InMemory,

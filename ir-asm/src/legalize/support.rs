@@ -3,7 +3,7 @@
 use ir_core::{Body, Inst, Intrinsic, Module, Op, Ordering, Properties, RmwOp, Signature, Type, Value};
 
 use super::Operation;
-use super::shape::is_legal;
+use super::shape::{is_legal, is_short_float};
 use crate::target::Features;
 
 /// What one function may leave to selection.
@@ -15,7 +15,7 @@ pub(super) struct Support<'a> {
 
 /// Whether arithmetic on this type is done by library functions.
 pub(super) fn is_soft_float(ty: Type) -> bool {
-    matches!(ty, Type::HALF | Type::FP128)
+    is_short_float(ty) || ty == Type::FP128
 }
 
 impl Support<'_> {
@@ -38,9 +38,9 @@ impl Support<'_> {
             return false;
         }
         match op {
-            Op::Load(_) => ty != Type::HALF,
+            Op::Load(_) => !is_short_float(ty),
             Op::Store(access) => {
-                type_of(0) != Type::HALF && (access.ordering != Ordering::SeqCst || !type_of(0).is_float())
+                !is_short_float(type_of(0)) && (access.ordering != Ordering::SeqCst || !type_of(0).is_float())
             }
             Op::Call(..) => self.has_call(ty, operands),
             Op::ICmp(predicate) => !predicate.is_signed() || type_of(0) != Type::I1,
@@ -59,7 +59,7 @@ impl Support<'_> {
         let callee = operands.last().and_then(|&callee| self.module.context.as_global(callee));
         let intrinsic: Option<Intrinsic> = callee.and_then(|callee| self.module[callee].as_function()?.intrinsic);
         intrinsic.zip(callee).is_none_or(|(intrinsic, callee)| match intrinsic {
-            Intrinsic::Other => !super::vector::is_x86_computation(self.module.name(callee)),
+            Intrinsic::Other => !super::named::is_expanded(self.module.name(callee)),
             _ => self.has_intrinsic(intrinsic, ty, operands),
         })
     }
@@ -78,7 +78,9 @@ impl Support<'_> {
             Floor | Ceil | Trunc | Rint | NearbyInt | RoundEven => is_sse && self.features.contains(Features::SSE41),
             BitReverse | SCmp | UCmp | SAddSat | UAddSat | SSubSat | USubSat | SShlSat | UShlSat | FpToSiSat
             | FpToUiSat | FMulAdd | MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum | Canonicalize
-            | IsFpClass | PowI | IsConstant | ObjectSize | PtrMask | LoadRelative | InvariantStart => false,
+            | IsFpClass | PowI | IsConstant | ObjectSize | PtrMask | LoadRelative | InvariantStart | SetRounding
+            | ReadSteadyCounter | SMulFix | UMulFix | SMulFixSat | UMulFixSat | SDivFix | UDivFix | SDivFixSat
+            | UDivFixSat => false,
             _ => !super::float::is_library_function(intrinsic),
         }
     }

@@ -12,6 +12,7 @@ pub(crate) mod x86;
 
 use std::ops::Range;
 
+use iced_x86::Register;
 use ir_core::{Align, Block, Constant, EntityRef, InlineAsm, Offset, PrimaryMap, Symbol, entity_impl};
 
 pub(crate) use inst::*;
@@ -30,6 +31,7 @@ impl Anchor {
     pub const INCOMING: Self = Self(1);
     pub const ABOVE_OUTGOING: Self = Self(2);
     pub const THREAD: Self = Self(3);
+    pub const GS: Self = Self(4);
 }
 
 /// What an [`Anchor`] stands for.
@@ -40,8 +42,8 @@ pub(crate) enum AnchorData {
     Incoming,
     /// The lowest address above the arguments that this function passes on the stack.
     AboveOutgoing,
-    /// The thread's control block, through `fs`.
-    Thread,
+    /// The base of `fs`, which is the thread's control block, or of `gs`.
+    Segment(Register),
     Slot(Slot),
     Symbol(Reference),
 }
@@ -101,6 +103,8 @@ pub(crate) enum Callee {
     Direct(Reference),
     /// The instruction's `rm` operand.
     Indirect,
+    /// The same, where the target need not begin with `endbr64`.
+    Untracked,
     /// `__tls_get_addr`, for this variable.
     ThreadLocal(ir_core::Global),
     /// Nothing: this text stands in place of the call.
@@ -140,6 +144,14 @@ pub(crate) struct CallInfo {
     pub clobbers: RegSet,
     /// For an invoke, the clauses of its landing pad and whether that is a cleanup.
     pub handler: Option<(Vec<Constant>, bool)>,
+    /// The bytes of arguments that the callee takes off the stack.
+    pub popped: u16,
+}
+
+impl CallInfo {
+    pub fn new(callee: Callee, reads: RegSet, clobbers: RegSet) -> Self {
+        Self { callee, reads, clobbers, handler: None, popped: 0 }
+    }
 }
 
 /// A list of the blocks that an indirect jump may reach.
@@ -160,6 +172,8 @@ pub(crate) struct FrameNeeds {
     pub returns_twice: bool,
     /// The registers that the caller expects to find unchanged.
     pub preserved: RegSet,
+    /// The bytes of arguments that this function takes off the stack.
+    pub popped: u16,
 }
 
 /// One function's machine code.
@@ -194,8 +208,11 @@ impl Function {
         self.table_labels.clear();
         self.address_labels.clear();
         self.frame = FrameNeeds::default();
-        for fixed in [AnchorData::None, AnchorData::Incoming, AnchorData::AboveOutgoing, AnchorData::Thread] {
+        for fixed in [AnchorData::None, AnchorData::Incoming, AnchorData::AboveOutgoing] {
             self.anchors.push(fixed);
+        }
+        for segment in [Register::FS, Register::GS] {
+            self.anchors.push(AnchorData::Segment(segment));
         }
     }
 

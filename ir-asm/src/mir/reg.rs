@@ -61,6 +61,10 @@ impl Reg {
     pub const R9: Self = Self(9);
     pub const R10: Self = Self(10);
     pub const R11: Self = Self(11);
+    pub const R12: Self = Self(12);
+    pub const R13: Self = Self(13);
+    pub const R14: Self = Self(14);
+    pub const R15: Self = Self(15);
     pub const NONE: Self = Self(u32::MAX);
 
     const FIRST_VIRTUAL: u32 = 32;
@@ -127,6 +131,11 @@ impl RegSet {
     #[inline]
     pub const fn from_mask(bank: Bank, mask: u16) -> Self {
         Self((mask as u32) << (bank as u32 * 16))
+    }
+
+    /// As [`Self::from_mask`], for both banks.
+    pub const fn from_masks(ints: u16, xmms: u16) -> Self {
+        Self(ints as u32 | (xmms as u32) << 16)
     }
 
     /// A bit for each member in one bank.

@@ -63,6 +63,10 @@ pub(crate) enum Special {
     NumberedCounter,
     /// The last operand is `xmm0`, though it is not written out.
     ReadsXmm0,
+    /// The operand after `dst` is `xmm0`.
+    FactorInXmm0,
+    /// It moves the lane that its immediate names into or out of `src`, which is a `ymm` or `zmm` register.
+    Lane,
     /// An SSE4.2 search, which writes `rcx` or `xmm0`.
     Search,
     /// As `Search`, and reads `rdx` and `rax`.
@@ -91,7 +95,7 @@ impl Special {
             Self::Divide => (RDX_RAX, RDX_RAX),
             Self::Counter => (RegSet::EMPTY, RDX_RAX),
             Self::NumberedCounter => (Reg::RCX.into(), RDX_RAX),
-            Self::ReadsXmm0 => (Reg::XMM0.into(), Reg::XMM0.into()),
+            Self::ReadsXmm0 | Self::FactorInXmm0 => (Reg::XMM0.into(), Reg::XMM0.into()),
             Self::Search => (RegSet::EMPTY, RCX_XMM0),
             Self::SearchWithLengths => (RDX_RAX, RCX_XMM0),
             Self::LockedRax => (RAX, RAX),

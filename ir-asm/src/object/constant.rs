@@ -3,6 +3,7 @@
 use ir_core::{
     Constant, ConstantExpr, ConstantKind, Context, FloatKind, Module, Op, Type, TypeKind, fold, zero_extend,
 };
+use smallvec::SmallVec;
 
 use super::{Content, Expression, Reach, Reference, Referent};
 
@@ -187,7 +188,14 @@ fn evaluate_expression(module: &Module, expr: &ConstantExpr, ty: Type) -> Option
     let context: &Context = &module.context;
     let operand = |index: usize| evaluate(module, expr.operands[index]);
     match expr.op {
-        Op::GetElementPtr(source) => operand(0)?.add(Sum::number(context.gep_offset(source, &expr.operands[1..])?)),
+        Op::GetElementPtr(source) => {
+            let low_word = |&index: &Constant| match context.constant_kind(index) {
+                ConstantKind::WideInt(&[low, ..]) => context.int(Type::I64, low as i64),
+                _ => index,
+            };
+            let indices: SmallVec<[Constant; 4]> = expr.operands[1..].iter().map(low_word).collect();
+            operand(0)?.add(Sum::number(context.gep_offset(source, &indices)?))
+        }
         Op::Add => operand(0)?.add(operand(1)?),
         Op::Sub => operand(0)?.add(operand(1)?.negated()),
         Op::Xor => {

@@ -15,5 +15,5 @@ pub use constant::{constant_bytes, symbol_offset, write_constant};
 pub use content::{Content, Fixup, Line, Padding, Symbolic, push_signed, push_unsigned};
 pub use frame::{Frame, Handler, Unwind};
 pub use reference::{Expression, Label, Reach, Reference, Referent};
-pub use section::{Placement, Section, Standard};
+pub use section::{Placement, SHF_X86_64_LARGE, Section, Standard};
 pub use unit::{Fragment, Place, Role, SymbolProperty, Unit};

@@ -7,6 +7,8 @@ use object::elf;
 
 use crate::Options;
 
+/// The flag of a section that may be more than 2 GiB from the code.
+pub const SHF_X86_64_LARGE: u32 = 1 << 28;
 const READ_ONLY: u32 = elf::SHF_ALLOC;
 const WRITABLE: u32 = elf::SHF_ALLOC | elf::SHF_WRITE;
 const THREAD_LOCAL: u32 = WRITABLE | elf::SHF_TLS;
@@ -43,6 +45,9 @@ impl Standard {
     pub const FRAMES: Self = Self(".eh_frame", elf::SHT_X86_64_UNWIND, READ_ONLY);
     pub const STACK_NOTE: Self = Self(".note.GNU-stack", elf::SHT_PROGBITS, 0);
 
+    pub const PROPERTY_NOTE: Self = Self(".note.gnu.property", elf::SHT_NOTE, READ_ONLY);
+    pub const PATCH_SITES: Self = Self("__patchable_function_entries", elf::SHT_PROGBITS, WRITABLE);
+
     /// A name that begins another comes after it.
     const ALL: [Self; 16] = [
         Self::TEXT,
@@ -62,6 +67,16 @@ impl Standard {
         Self(".fini", Self::TEXT.1, Self::TEXT.2),
         Self(".note", elf::SHT_NOTE, 0),
     ];
+
+    /// The section of the same sort that the linker puts after all that must be near the code.
+    pub fn far(self) -> Self {
+        let name: &str = match self {
+            Self::READ_ONLY => ".lrodata",
+            Self::ZEROED => ".lbss",
+            _ => ".ldata",
+        };
+        Self(name, self.1, self.2 | SHF_X86_64_LARGE)
+    }
 
     /// The section itself.
     pub fn section(self, context: &Context) -> Section {

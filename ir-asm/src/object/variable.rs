@@ -36,8 +36,8 @@ pub fn check_globals(module: &Module) -> Result<(), Diagnostic> {
             return refuse(&format!("a comdat that is selected by `{}`", other.spelling()));
         }
         let Some(variable) = data.as_variable() else { continue };
-        if variable.code_model.is_some_and(|model| context.bytes(model) != b"small") {
-            return refuse("a code model other than `small`");
+        if variable.code_model.is_some_and(|model| !matches!(context.bytes(model), b"small" | b"large")) {
+            return refuse("a variable whose code model is neither `small` nor `large`");
         }
         let Some(initializer) = variable.initializer.filter(|_| !is_defined_elsewhere(data)) else { continue };
         let is_zeroed: bool =
@@ -108,12 +108,21 @@ impl Variables<'_> {
         let may_merge: bool =
             standard == Standard::READ_ONLY && content.fixups.is_empty() && self.placement.may_merge(global);
         let merging: Option<Section> = may_merge.then(|| self.merging_section(value, content.size(), align)).flatten();
-        let section: Section = merging.unwrap_or_else(|| self.placement.of_global(global, standard));
+        let section: Section = match merging {
+            _ if self.is_placed_far(global) => self.placement.of_global(global, standard.far()),
+            Some(merging) => merging,
+            None => self.placement.of_global(global, standard),
+        };
         if section.is_zeroed() && !is_zero {
             return Err("a value other than zero in a section that holds only zeros");
         }
         unit.push(section, align.max(Align::at_least(section.entry_size.into())), content);
         Ok(())
+    }
+
+    /// A section that the variable names may be shared with others that are near.
+    fn is_placed_far(&self, global: Global) -> bool {
+        self.module[global].section.is_none() && self.target.is_far(&self.module.context, &self.module[global])
     }
 
     fn is_relocated_by_loader(&self, content: &Content) -> bool {

@@ -9,6 +9,7 @@ use super::operand::Extension;
 use crate::assembler::Reach;
 use crate::mir::{Address, Anchor, AnchorData, Reg, Size};
 use crate::object::symbol_offset;
+use crate::target::{FS_ADDRESS_SPACE, GS_ADDRESS_SPACE};
 
 /// How many `getelementptr`s in a row one address absorbs.
 const MAX_DEPTH: u32 = 4;
@@ -26,7 +27,12 @@ impl Selector<'_> {
     /// The addressing mode for a pointer.
     #[inline]
     pub(super) fn address(&mut self, pointer: Value) -> Address {
-        self.address_within(pointer, IndexPlace::Free, 0)
+        let anchor: Anchor = match self.type_of(pointer).address_space() {
+            Some(FS_ADDRESS_SPACE) => Anchor::THREAD,
+            Some(GS_ADDRESS_SPACE) => Anchor::GS,
+            _ => return self.address_within(pointer, IndexPlace::Free, 0),
+        };
+        Address { anchor, ..Address::of(self.reg(pointer)) }
     }
 
     pub(super) fn select_gep(&mut self, gep: Inst) -> Reg {
@@ -37,6 +43,7 @@ impl Selector<'_> {
     /// A register that holds an address.
     pub(super) fn address_reg(&mut self, address: Address) -> Reg {
         match address {
+            Address { anchor: Anchor::THREAD | Anchor::GS, .. } => self.refuse("a long copy through `fs` or `gs`"),
             _ if address.anchor != Anchor::NONE || address.base == Reg::NONE => self.lea(Size::B64, address),
             Address { base, index: Reg::NONE, displacement: 0, .. } => base,
             Address { base, index: Reg::NONE, displacement, .. } => self.sum_immediate(Size::B64, base, displacement),

@@ -1,4 +1,4 @@
-//! Calls, invokes and tail calls.
+//! Calls and invokes.
 
 use ir_core::analysis::CallAttrs;
 use ir_core::{
@@ -9,17 +9,19 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::intrinsic::gives_no_code;
 use super::operand::Extension;
-use crate::abi::{self, Arguments, CALLEE_SAVED, INT_ARGUMENTS, Place, ResultPlaces};
+use crate::abi::{self, Arguments, CALLEE_SAVED, INT_ARGUMENTS, Place, ResultPlaces, Stack};
 use crate::assembler::{Reach, Reference, Referent};
-use crate::mir::{Address, Anchor, CallInfo, Callee, Kind, Reg, RegSet, Rm, Size};
+use crate::mir::x86::{self, Encoding};
+use crate::mir::{Address, Anchor, Bank, CallInfo, Callee, Kind, Reg, RegSet, Rm, Size};
+use crate::target::Features;
 
 /// A value that goes into a physical register, and how it is extended to 32 bits on the way.
 pub(super) type RegisterMove = (Reg, Value, Option<Extension>);
 
 /// Where a call's arguments go.
-struct Plan {
+pub(super) struct Plan {
     places: SmallVec<[(Place, Option<Extension>); 8]>,
-    arguments: Arguments,
+    pub arguments: Arguments,
 }
 
 impl<'a> Selector<'a> {
@@ -46,6 +48,7 @@ impl<'a> Selector<'a> {
         match (self.input.module.called_intrinsic(self.body, inst), self.landing_pad(unwind)) {
             (Some(intrinsic), _) if gives_no_code(intrinsic) => self.go_to(normal),
             (Some(_), _) => _ = self.refuse_intrinsic(inst),
+            _ if self.called_assembly(inst).is_some() => _ = self.refuse("an `invoke` of inline assembly"),
             (None, Some(pad)) => self.invoke_with_pad(inst, pad, [normal, unwind]),
             (None, None) => _ = self.refuse("funclet exception handling"),
         }
@@ -84,15 +87,7 @@ impl<'a> Selector<'a> {
         let function: Global = crate::legalize::runtime_function(self.input.module, name);
         let registers: &[Reg] = &INT_ARGUMENTS[..arguments.len()];
         registers.iter().zip(arguments).for_each(|(&reg, &argument)| self.copy(reg, argument, Size::B64));
-        self.push_call(
-            CallInfo {
-                callee: self.direct(function),
-                reads: RegSet::of(registers),
-                clobbers: !CALLEE_SAVED,
-                handler: None,
-            },
-            Rm::None,
-        );
+        self.push_call(CallInfo::new(self.direct(function), RegSet::of(registers), !CALLEE_SAVED), Rm::None);
     }
 
     fn direct(&self, function: Global) -> Callee {
@@ -101,17 +96,17 @@ impl<'a> Selector<'a> {
         Callee::Direct(Reference { referent: Referent::Global(function), addend: 0, reach })
     }
 
-    fn call_attrs(&self, inst: Inst) -> CallAttrs<'a> {
+    pub(super) fn call_attrs(&self, inst: Inst) -> CallAttrs<'a> {
         self.input.module.call_attrs(self.body, inst).expect("a call")
     }
 
-    fn call_signature(&self, inst: Inst) -> &'a SignatureData {
+    pub(super) fn call_signature(&self, inst: Inst) -> &'a SignatureData {
         self.context.signature_data(self.body[inst].op.signature().expect("a call"))
     }
 
-    fn plan(&self, inst: Inst) -> Result<Plan, String> {
-        let (attrs, mut plan) =
-            (self.call_attrs(inst), Plan { places: SmallVec::new(), arguments: Arguments::default() });
+    pub(super) fn plan(&self, inst: Inst) -> Result<Plan, String> {
+        let arguments: Arguments = Arguments::new(self.context, self.call_signature(inst))?;
+        let (attrs, mut plan) = (self.call_attrs(inst), Plan { places: SmallVec::new(), arguments });
         for (index, &argument) in self.body.arguments(self.context, inst).iter().enumerate() {
             let attrs: &AttrSetData = abi::passing_attrs(attrs.param_attrs(index));
             let extensions = [(AttrKind::SignExt, Extension::Sign), (AttrKind::ZeroExt, Extension::Zero)];
@@ -126,59 +121,79 @@ impl<'a> Selector<'a> {
     }
 
     /// Puts the arguments in place, with those for the stack at `stack`, and gives the call and its operand.
-    fn prepare_call(&mut self, inst: Inst, stack: Address) -> Option<(CallInfo, Rm)> {
+    pub(super) fn prepare_call(&mut self, inst: Inst, stack: Address) -> Option<(CallInfo, Rm)> {
         self.try_prepare_call(inst, stack).map_err(|what| self.refuse(what)).ok()
     }
 
     fn try_prepare_call(&mut self, inst: Inst, stack: Address) -> Result<(CallInfo, Rm), String> {
         let (signature, plan) = (self.call_signature(inst), self.plan(inst)?);
         let callee: Value = self.body.callee(inst).expect("a call");
-        if let Some(bundle) = signature.bundles.first() {
-            return Err(format!("the operand bundle \"{}\"", String::from_utf8_lossy(self.context.bytes(bundle.tag))));
-        }
-        if self.called_assembly(inst).is_some() {
-            return Err("an `invoke` of inline assembly".into());
-        }
-        let results: RegSet = abi::registers_of(&self.result_places(self.body[inst].ty));
-        let clobbers: RegSet = !abi::preserved(signature.convention)? | results | Reg::RAX.into();
+        abi::check_bundles(self.context, signature)?;
         self.out.frame.returns_twice |= self.call_attrs(inst).has(AttrKind::ReturnsTwice);
-        if stack.anchor == Anchor::NONE {
-            self.out.frame.outgoing = self.out.frame.outgoing.max(plan.arguments.stack_size);
+        let arguments: &[Value] = self.body.arguments(self.context, inst);
+        let mut staged: Vec<Option<Address>> = Vec::new();
+        match stack.anchor {
+            Anchor::NONE => self.make_room(&plan.arguments),
+            _ if plan.arguments.stack_size > 0 => staged = self.stage_copies(arguments, &plan),
+            _ => {}
         }
 
         let mut moves: SmallVec<[RegisterMove; 8]> = SmallVec::new();
-        for (&value, &(place, extension)) in self.body.arguments(self.context, inst).iter().zip(&plan.places) {
-            match place {
-                Place::Register(reg) => moves.push((reg, value, extension)),
-                _ => self.pass_on_stack(value, place, extension, stack)?,
+        for (index, (&value, &(place, extension))) in arguments.iter().zip(&plan.places).enumerate() {
+            match (place, staged.get(index).copied().flatten()) {
+                (Place::Register(reg), _) => moves.push((reg, value, extension)),
+                (Place::Copied { offset, size }, Some(copy)) => self.copy_memory(stack.plus(offset), copy, size),
+                _ => self.pass_on_stack(value, place, extension, stack),
             }
         }
         let function: Option<Global> =
             self.context.as_global(callee).filter(|&global| self.input.module[global].thread_local.is_none());
         let target: Rm = if function.is_some() { Rm::None } else { self.rm(callee) };
         let mut reads: RegSet = self.fill_registers(&moves);
-        if self.context.function_parts(signature.ty).variadic {
-            self.push(Kind::number(plan.arguments.xmms_used.into()), Reg::RAX, Reg::NONE, Rm::None);
-            reads |= Reg::RAX.into();
+        if plan.arguments.has_lanes {
+            self.fill_lanes(arguments.iter().zip(plan.places.iter().map(|entry| &entry.0)));
         }
-        Ok((
-            CallInfo {
-                callee: function.map_or(Callee::Indirect, |function| self.direct(function)),
-                reads,
-                clobbers,
-                handler: None,
-            },
-            target,
-        ))
+        if plan.arguments.is_variadic() {
+            reads |= self.announce_floats(&plan.arguments, reads);
+        }
+        let callee: Callee = match function {
+            Some(function) => self.direct(function),
+            None if self.input.target.tracks_branches && self.call_attrs(inst).has(AttrKind::NoCfCheck) => {
+                Callee::Untracked
+            }
+            None => Callee::Indirect,
+        };
+        let results: RegSet = abi::registers_of(&self.result_places(signature));
+        let clobbers: RegSet = !plan.arguments.rules.preserved | results | Reg::RAX.into();
+        Ok((CallInfo { popped: plan.arguments.popped() as u16, ..CallInfo::new(callee, reads, clobbers) }, target))
     }
 
-    fn pass_on_stack(
-        &mut self,
-        value: Value,
-        place: Place,
-        extension: Option<Extension>,
-        stack: Address,
-    ) -> Result<(), String> {
+    /// Sees to it that the stack is large enough for a call's arguments, and aligned for them.
+    fn make_room(&mut self, arguments: &Arguments) {
+        self.out.frame.outgoing = self.out.frame.outgoing.max(arguments.stack_size.max(arguments.popped()));
+        if arguments.stack_align > abi::STACK_ALIGN {
+            // The stack pointer is not put back: rounding it again at the next such call changes nothing.
+            let mask: i32 = -(arguments.stack_align.bytes() as i32);
+            self.need_moving_stack();
+            self.push(Kind::Plain(x86::AND.rm_immediate(Size::B64, mask), mask), Reg::RSP, Reg::NONE, Rm::None);
+        }
+    }
+
+    /// By argument of a tail call, a copy of each `byval` one that moves, since others may overwrite its source.
+    fn stage_copies(&mut self, arguments: &[Value], plan: &Plan) -> Vec<Option<Address>> {
+        let stage = |(&value, &(place, _)): (&Value, &(Place, Option<Extension>))| {
+            let Place::Copied { offset, size } = place else { return None };
+            let from: Address = self.address(value);
+            (from != Address::anchored(Anchor::INCOMING).plus(offset)).then(|| {
+                let copy: Address = self.scratch_slot(size.max(1));
+                self.copy_memory(copy, from, size);
+                copy
+            })
+        };
+        arguments.iter().zip(&plan.places).map(stage).collect()
+    }
+
+    fn pass_on_stack(&mut self, value: Value, place: Place, extension: Option<Extension>, stack: Address) {
         match (place, extension) {
             (Place::Stack(offset), None) => self.store_value(stack.plus(offset), value),
             (Place::Stack(offset), Some(extension)) => {
@@ -187,20 +202,33 @@ impl<'a> Selector<'a> {
             }
             (Place::Copied { offset, size }, _) => match self.address(value) {
                 from if from == stack.plus(offset) => {}
-                _ if stack.anchor == Anchor::INCOMING => {
-                    return Err("a `musttail` call that passes another `byval` argument than it got".into());
-                }
                 from => self.copy_memory(stack.plus(offset), from, size),
             },
-            (Place::Register(_) | Place::X87, _) => {}
+            (Place::Register(_) | Place::Lane(..) | Place::X87, _) => {}
         }
-        Ok(())
+    }
+
+    /// Tells a variadic function which xmm registers are in use, and gives the registers that this takes.
+    fn announce_floats(&mut self, arguments: &Arguments, filled: RegSet) -> RegSet {
+        if arguments.rules.stack != Stack::Windows {
+            self.push(Kind::number(arguments.xmms_used.into()), Reg::RAX, Reg::NONE, Rm::None);
+            return Reg::RAX.into();
+        }
+        // The callee looks for them in the integer registers.
+        filled.iter().filter(|reg| reg.physical_bank() == Bank::Xmm).fold(RegSet::EMPTY, |copies, xmm| {
+            let copy: Reg = arguments.rules.int_arguments[xmm.number() as usize];
+            self.push(Kind::Plain(Encoding::sized(&x86::MOVD_OUT, Size::B64), 0), copy, xmm, Rm::None);
+            copies | copy.into()
+        })
     }
 
     /// Puts values into physical registers, and gives the set of those.
     pub(super) fn fill_registers(&mut self, moves: &[RegisterMove]) -> RegSet {
         // The address of a thread-local variable may take a call, which no register that is filled would survive.
-        let prepare = |&(_, value, _): &RegisterMove| {
+        let prepare = |&(_, value, extension): &RegisterMove| {
+            if let Some(extension) = extension.filter(|_| self.foldable_load(value).is_some()) {
+                return Some(self.extended(value, extension, Size::B32));
+            }
             let constant: Constant = self.without_aliases(value).as_constant()?;
             let may_call: bool = match self.context.constant_kind(constant) {
                 ConstantKind::Global(global) => self.input.module[global].thread_local.is_some(),
@@ -213,6 +241,9 @@ impl<'a> Selector<'a> {
         for (&(reg, value, extension), prepared) in moves.iter().zip(prepared) {
             let ty: Type = self.type_of(value);
             match (extension.filter(|_| super::build::size_of(ty) < Size::B32), prepared) {
+                (Some(_), Some(extended)) if self.foldable_load(value).is_some() => {
+                    self.move_to(reg, extended, Type::I32)
+                }
                 (Some(extension), _) => {
                     let extended: Reg = self.extended(value, extension, Size::B32);
                     self.move_to(reg, extended, Type::I32);
@@ -227,11 +258,13 @@ impl<'a> Selector<'a> {
 
     fn take_results(&mut self, inst: Inst) {
         let ty: Type = self.body[inst].ty;
-        let places: ResultPlaces = self.result_places(ty);
+        let signature: &SignatureData = self.call_signature(inst);
+        let places: ResultPlaces = self.result_places(signature);
         let attrs: &AttrSetData = abi::passing_attrs(self.call_attrs(inst).result_attrs());
         for (index, (ty, place)) in (0..).zip(self.result_types(ty).into_iter().zip(places)) {
             match (place, self.needed_result(inst, index)) {
                 (Place::Register(reg), Some(home)) => self.receive(home, reg, ty, attrs),
+                (Place::Lane(reg, lane), Some(home)) => self.take_lane(home, reg, lane),
                 (Place::X87, Some(home)) => {
                     let value: Reg = self.pop_x87();
                     self.move_to(home, value, ty);
@@ -240,91 +273,9 @@ impl<'a> Selector<'a> {
                 _ => {}
             }
         }
-    }
-
-    /// The index of the call in `block` that can be a jump, because the function returns its result straight away.
-    pub(super) fn find_tail_call(&self, block: Block) -> Option<usize> {
-        let (&terminator, rest) = self.body[block].insts.split_last()?;
-        if !matches!(self.body[terminator].op, Op::Ret | Op::Br) {
-            return None;
+        let mut all_attrs = signature.param_attrs.iter().chain([&signature.result_attrs]);
+        if self.has(Features::AVX) && all_attrs.any(|&attrs| abi::lane_count(self.context.attrs(attrs)) > 1) {
+            self.clear_upper_lanes();
         }
-        let index: usize = rest.iter().rposition(|&inst| !self.is_silent(inst))?;
-        let Op::Call(_, kind @ (TailKind::Tail | TailKind::MustTail)) = self.body[rest[index]].op else { return None };
-        let is_plain_call: bool = self.input.module.called_intrinsic(self.body, rest[index]).is_none();
-        let is_wanted = || kind == TailKind::MustTail || self.is_cheap_tail_call(rest[index]);
-        (is_plain_call && self.returns_result_of(terminator, rest[index]) && is_wanted()).then_some(index)
-    }
-
-    /// Whether an instruction between a call and a return is no obstacle to a tail call.
-    fn is_silent(&self, inst: Inst) -> bool {
-        matches!(self.body[inst].op, Op::ExtractValue | Op::Phi)
-            || self.input.module.called_intrinsic(self.body, inst).is_some_and(gives_no_code)
-    }
-
-    /// Whether `terminator` returns what `call` does, itself or by way of a block that only returns.
-    fn returns_result_of(&self, terminator: Inst, call: Inst) -> bool {
-        let mut values: SmallVec<[Value; 4]> = self.body.operands(terminator).into();
-        if self.body[terminator].op == Op::Br {
-            let &[next] = self.body.targets(terminator) else { return false };
-            let (&last, rest) = self.body[next].insts.split_last().expect("a terminator");
-            if self.body[last].op != Op::Ret || rest.len() > 8 || !rest.iter().all(|&inst| self.is_silent(inst)) {
-                return false;
-            }
-            let inputs = self.phi_inputs(next);
-            let incoming = |&value: &Value| {
-                inputs.iter().find(|input| value == input.phi.into()).map_or(value, |input| input.value)
-            };
-            values = self.body.operands(last).iter().map(incoming).collect();
-        }
-        let is_result = |(index, &value): (u64, &Value)| match value
-            .as_inst()
-            .map(|inst| (self.body[inst].op, self.body.operands(inst)))
-        {
-            Some((Op::ExtractValue, &[tuple, member])) => {
-                tuple == call.into() && self.context.as_unsigned(member) == Some(index)
-            }
-            _ => value == call.into() && index == 0,
-        };
-        let own_types = self.result_types(self.context.function_parts(self.own_signature().ty).result);
-        let types = self.result_types(self.body[call].ty);
-        (0..).zip(&values).all(is_result)
-            && (types == own_types || (own_types.is_empty() && !types.contains(&Type::X86_FP80)))
-    }
-
-    /// Whether a call marked `tail` can be a jump with no more work than putting its arguments in registers.
-    fn is_cheap_tail_call(&self, call: Inst) -> bool {
-        let own_attrs: &AttrSetData = self.input.module.function_attrs(self.input.function);
-        let (own, other) = (self.own_signature(), self.call_signature(call));
-        let extends_alike = |kind: AttrKind| {
-            !self.context.attrs(own.result_attrs).has(kind)
-                || self.call_attrs(call).result_attrs().any(|attrs| attrs.has(kind))
-        };
-        self.input.options.level > 0
-            && own_attrs.string(self.context, "disable-tail-calls") != Some(b"true")
-            && self.called_assembly(call).is_none()
-            && [own, other].iter().all(|signature| abi::preserved(signature.convention) == Ok(CALLEE_SAVED))
-            && (self.entry.result_pointer.is_none() && self.entry.guard.is_none())
-            && (extends_alike(AttrKind::ZeroExt) && extends_alike(AttrKind::SignExt))
-            && !self.call_attrs(call).has(AttrKind::ReturnsTwice)
-            && self.plan(call).is_ok_and(|plan| plan.arguments.stack_size == 0)
-    }
-
-    pub(super) fn select_tail_call(&mut self, inst: Inst) {
-        let is_thunk: bool = self.context.function_parts(self.own_signature().ty).variadic;
-        if matches!(self.body[inst].op, Op::Call(_, TailKind::MustTail))
-            && (is_thunk || self.out.frame.preserved != CALLEE_SAVED)
-        {
-            self.refuse("a `musttail` call from a variadic or `preserve_most` function");
-        }
-        self.check_guard();
-        let Some((mut call, mut target)) = self.prepare_call(inst, Address::anchored(Anchor::INCOMING)) else { return };
-        // The epilogue restores the saved registers and gives up the frame, so the target can be in neither.
-        if target != Rm::None {
-            let address: Reg = self.load_int(Size::B64, target);
-            self.move_to(Reg::R11, address, Type::PTR);
-            (target, call.reads) = (Reg::R11.into(), call.reads | Reg::R11.into());
-        }
-        let call = self.out.calls.push(call);
-        self.push(Kind::TailCall(call), Reg::NONE, Reg::NONE, target);
     }
 }

@@ -108,7 +108,7 @@ impl Selector<'_> {
     }
 
     fn is_word(&self, ty: Type) -> bool {
-        matches!(ty, Type::PTR | Type::I8 | Type::I16 | Type::I32 | Type::I64)
+        ty.is_ptr() || matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64)
     }
 
     fn make_xmm_constant(&mut self, constant: Constant, ty: Type) -> Reg {
@@ -167,12 +167,7 @@ impl Selector<'_> {
     fn thread_local_address(&mut self, global: Global) -> Address {
         let model: TlsModel = self.input.target.tls_model(self.input.module, global);
         if model < TlsModel::InitialExec {
-            let call = CallInfo {
-                callee: Callee::ThreadLocal(global),
-                reads: RegSet::EMPTY,
-                clobbers: !CALLEE_SAVED,
-                handler: None,
-            };
+            let call = CallInfo::new(Callee::ThreadLocal(global), RegSet::EMPTY, !CALLEE_SAVED);
             self.push_call(call, Rm::None);
             return Address::of(self.copy_of(Reg::RAX, Size::B64));
         }

@@ -8,9 +8,10 @@ use smallvec::SmallVec;
 use super::Selector;
 use super::control::Dispatch;
 use super::operand::Extension;
-use crate::abi::{self, Arguments, Place, ResultPlaces, WORD_ALIGN};
+use crate::abi::{self, Arguments, Place, ResultPlaces, Rules, Stack, WORD_ALIGN};
 use crate::mir::x86::{self, Condition};
 use crate::mir::{Address, Anchor, Kind, Reg, RegSet, Size, SlotPurpose};
+use crate::target::Features;
 
 /// Where the thread's control block keeps the stack protector's guard.
 const GUARD: Address = Address::anchored(Anchor::THREAD).plus(0x28);
@@ -28,6 +29,8 @@ pub(super) struct Entry {
     /// The parameter whose value the function must also return.
     pub result_pointer: Option<Inst>,
     pub save_area: Option<Address>,
+    /// The registers that a `musttail` call passes on as variable arguments, and where each is kept until then.
+    pub forwarded: Vec<(Reg, Reg)>,
     /// The stack protector's copy of the guard.
     pub guard: Option<Address>,
     pub dispatch: Option<Dispatch>,
@@ -49,13 +52,16 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub(super) fn result_places(&self, result: Type) -> ResultPlaces {
-        abi::result_places(&self.result_types(result)).expect("legalization returns the rest through memory")
+    pub(super) fn result_places(&self, signature: &SignatureData) -> ResultPlaces {
+        let types: SmallVec<[Type; 4]> = self.result_types(self.context.function_parts(signature.ty).result);
+        let lanes: u8 = if types.len() > 1 { abi::lane_count(self.context.attrs(signature.result_attrs)) } else { 1 };
+        abi::result_places(&types, lanes).expect("legalization returns the rest through memory")
     }
 
     /// Finds where the parameters are, before any code is selected.
     pub(super) fn plan_entry(&mut self) -> Result<(), String> {
         let signature: &SignatureData = self.own_signature();
+        self.entry.arguments = Arguments::new(self.context, signature)?;
         for (index, &param) in self.input.interface.params.iter().enumerate() {
             let attrs: &AttrSetData = self.context.attrs(signature.param(index));
             let place: Place = self.entry.arguments.next(self.context, self.body[param].ty, attrs)?;
@@ -67,9 +73,16 @@ impl<'a> Selector<'a> {
             }
             self.entry.places.push(place);
         }
-        let results: RegSet = abi::registers_of(&self.result_places(self.context.function_parts(signature.ty).result));
+        let results: RegSet = abi::registers_of(&self.result_places(signature));
         let pointer: RegSet = self.entry.result_pointer.map_or(RegSet::EMPTY, |_| Reg::RAX.into());
-        self.out.frame.preserved = abi::preserved(signature.convention)? & !(results | pointer);
+        let rules: &Rules = self.entry.arguments.rules;
+        if rules.preserved.contains(Reg::XMM0) && !rules.preserved.contains(Reg::R11) && self.has(Features::AVX) {
+            return Err("a `preserve_allcc` function with AVX".into());
+        }
+        self.out.frame.preserved = rules.preserved & !(results | pointer);
+        self.out.frame.popped = self.entry.arguments.popped() as u16;
+        // Such a function may run where there is no red zone.
+        self.out.frame.makes_calls |= rules.stack == Stack::Windows;
         if self.input.options.level > 0 && self.body.opcodes().contains(Opcode::Alloca) {
             self.entry.lifetimes = self.find_lifetimes();
         }
@@ -83,6 +96,9 @@ impl<'a> Selector<'a> {
     pub(super) fn select_entry(&mut self) {
         let (signature, places) = (self.own_signature(), std::mem::take(&mut self.entry.places));
         self.location = ir_core::Md::NULL;
+        for (reg, kept) in std::mem::take(&mut self.entry.forwarded) {
+            self.copy(kept, reg, Size::B64);
+        }
         self.save_variable_arguments();
         self.cover_false_paths();
         for (index, (&param, place)) in self.input.interface.params.iter().zip(places).enumerate() {
@@ -90,9 +106,16 @@ impl<'a> Selector<'a> {
             let value: Reg = match place {
                 Place::Register(reg) => reg,
                 Place::Stack(offset) => self.load(ty, Address::anchored(Anchor::INCOMING).plus(offset)),
+                Place::Lane(reg, lane) => {
+                    self.take_lane(home, reg, lane);
+                    continue;
+                }
                 Place::Copied { .. } | Place::X87 => continue,
             };
             self.receive(home, value, ty, self.context.attrs(signature.param(index)));
+        }
+        if self.entry.arguments.has_lanes {
+            self.clear_upper_lanes();
         }
         if let Some(copy) = self.entry.guard {
             let guard: Reg = self.load_int(Size::B64, GUARD);
@@ -115,7 +138,7 @@ impl<'a> Selector<'a> {
         }
         self.check_guard();
         let signature: &SignatureData = self.own_signature();
-        let mut places: ResultPlaces = self.result_places(self.context.function_parts(signature.ty).result);
+        let mut places: ResultPlaces = self.result_places(signature);
         let mut values: SmallVec<[Value; 4]> = values.into();
         if let Some(pointer) = self.entry.result_pointer.filter(|_| values.is_empty()) {
             places.push(Place::Register(Reg::RAX));
@@ -128,6 +151,7 @@ impl<'a> Selector<'a> {
             _ => None,
         });
         self.fill_registers(&moves.collect::<SmallVec<[super::call::RegisterMove; 4]>>());
+        self.fill_lanes(values.iter().zip(&places));
         for (&value, _) in values.iter().zip(&places).rev().filter(|(_, place)| **place == Place::X87) {
             self.push_x87(value);
         }

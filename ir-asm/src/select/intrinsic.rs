@@ -1,13 +1,14 @@
 //! The intrinsics that legalization leaves for selection.
 
 use iced_x86::Code;
-use ir_core::{Inst, IntPredicate, Intrinsic, Type, Value};
+use ir_core::{Inst, IntPredicate, Intrinsic, Module, Type, Value};
 
 use super::Selector;
 use super::memory::MAX_INLINE_BYTES;
 use super::operand::Extension;
 use crate::mir::x86::{self, Encoding};
 use crate::mir::{Address, Anchor, Reg, Rm, Size};
+use crate::target::is_segment_pointer;
 
 /// The longest `memcpy.inline` or `memset.inline`, which may never become a call.
 const MAX_FORCED_INLINE_BYTES: u64 = 1 << 15;
@@ -53,7 +54,7 @@ impl Selector<'_> {
             FAbs => return self.absolute_float(arguments[0]),
             Sqrt => return self.square_root(arguments[0]),
             CopySign => return self.copy_sign(arguments[0], arguments[1]),
-            Other => return self.select_x86_effect(inst),
+            Other => return self.select_by_name(inst),
             _ if let Some(mode) = x86::rounding_mode(intrinsic) => return self.round(arguments[0], mode.into()),
             SMax => return self.select_extreme(IntPredicate::Sgt, arguments[0], arguments[1]),
             SMin => return self.select_extreme(IntPredicate::Slt, arguments[0], arguments[1]),
@@ -67,10 +68,7 @@ impl Selector<'_> {
                 self.select_with_overflow(inst, intrinsic, arguments[0], arguments[1]);
             }
             VaStart => self.select_va_start(arguments[0]),
-            VaCopy => {
-                let (to, from) = (self.address(arguments[0]), self.address(arguments[1]));
-                self.copy_in_line(to, from, super::stack::VA_LIST_SIZE);
-            }
+            VaCopy => self.select_va_copy(arguments[0], arguments[1]),
             StackSave => return self.copy_of(Reg::RSP, Size::B64),
             StackRestore => {
                 self.need_moving_stack();
@@ -94,6 +92,25 @@ impl Selector<'_> {
             _ => return self.refuse_intrinsic(inst),
         }
         Reg::NONE
+    }
+
+    /// The intrinsics that are known only by their names, and that legalization leaves alone.
+    fn select_by_name(&mut self, inst: Inst) -> Reg {
+        let module: &Module = self.input.module;
+        match module.direct_callee(self.body, inst).map_or(&[][..], |callee| module.name(callee)) {
+            // It only feeds `llvm.assume`. Any other use checks a pointer, which takes the whole program.
+            b"llvm.type.test" | b"llvm.public.type.test" if !self.state(inst).is_needed => Reg::NONE,
+            b"llvm.get.dynamic.area.offset.i64" if self.body[inst].ty == Type::I64 => {
+                let above: Reg = self.int(
+                    Encoding::sized(&x86::LEA, Size::B64),
+                    Reg::NONE,
+                    Address::anchored(Anchor::ABOVE_OUTGOING),
+                    0,
+                );
+                self.alu(&x86::SUB, Size::B64, above, Reg::RSP)
+            }
+            name => self.select_x86_effect(inst, name),
+        }
     }
 
     pub(super) fn refuse_intrinsic(&mut self, inst: Inst) -> Reg {
@@ -123,6 +140,9 @@ impl Selector<'_> {
                 self.copy_in_line(to, from, length);
             }
             None if is_forced => _ = self.refuse("an in-line copy or fill of unknown length, or of more than 32 KiB"),
+            None if arguments.iter().any(|&argument| is_segment_pointer(self.context, self.type_of(argument))) => {
+                self.refuse("a long copy or fill through `fs` or `gs`");
+            }
             None => {
                 let name: &str = if is_fill {
                     "memset"

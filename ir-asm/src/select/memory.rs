@@ -9,6 +9,7 @@ use super::build::size_of;
 use super::integer::alu_for;
 use super::operand::Extension;
 use crate::abi::bank_of;
+use crate::legalize::BFLOAT;
 use crate::mir::x86::{self, Encoding};
 use crate::mir::{Address, Bank, Reg, Size};
 
@@ -18,7 +19,7 @@ pub(super) const MAX_INLINE_BYTES: u64 = 128;
 /// The instruction that loads a float or a vector.
 pub(super) fn xmm_load(ty: Type, align: Align) -> Encoding {
     Encoding::of(match ty {
-        Type::HALF | Type::FLOAT => Code::Movss_xmm_xmmm32,
+        Type::HALF | BFLOAT | Type::FLOAT => Code::Movss_xmm_xmmm32,
         Type::DOUBLE => Code::Movsd_xmm_xmmm64,
         _ if align.bytes() >= 16 => Code::Movaps_xmm_xmmm128,
         _ => Code::Movups_xmm_xmmm128,
@@ -27,7 +28,7 @@ pub(super) fn xmm_load(ty: Type, align: Align) -> Encoding {
 
 fn xmm_store(ty: Type) -> Encoding {
     let code: Code = match ty {
-        Type::HALF | Type::FLOAT => Code::Movss_xmmm32_xmm,
+        Type::HALF | BFLOAT | Type::FLOAT => Code::Movss_xmmm32_xmm,
         Type::DOUBLE => Code::Movsd_xmmm64_xmm,
         _ => Code::Movups_xmmm128_xmm,
     };

@@ -22,12 +22,14 @@ mod float;
 mod inline_asm;
 mod integer;
 mod intrinsic;
+mod lanes;
 mod lifetime;
 mod memory;
 mod native;
 mod operand;
 mod stack;
 mod switch;
+mod tail_call;
 mod x87;
 
 use ir_core::analysis::Cfg;
@@ -40,7 +42,7 @@ use crate::codegen::Refusal;
 use crate::legalize::{Interface, Native};
 use crate::mir::{BlockInfo, Function, Kind, MachineInst, Reg};
 use crate::profile::Profile;
-use crate::target::{Features, Target};
+use crate::target::{Features, Settings, Target};
 
 /// What selection knows about one IR instruction.
 #[derive(Clone, Copy)]
@@ -72,7 +74,7 @@ pub(crate) struct Input<'a> {
     pub target: &'a Target,
     pub options: &'a Options,
     pub function: Global,
-    pub features: Features,
+    pub settings: &'a Settings,
     pub body: &'a Body,
     pub interface: &'a Interface,
     pub cfg: &'a Cfg,
@@ -262,6 +264,6 @@ impl Selector<'_> {
 
     #[inline]
     fn has(&self, features: Features) -> bool {
-        self.input.features.contains(features)
+        self.input.settings.features.contains(features)
     }
 }

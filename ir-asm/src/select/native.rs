@@ -22,9 +22,14 @@ impl Selector<'_> {
                 (Form::Commutative, Some(left), Some(right))
             }
             (Operands::Search(outcome), _) => return self.select_search(native, outcome, &operands[1..]),
-            (Operands::Tied | Operands::TiedRegisters | Operands::TiedWithXmm0 | Operands::Commutative, _) => {
-                (Form::Tied, Some(first), second)
-            }
+            (
+                Operands::Tied
+                | Operands::TiedRegisters
+                | Operands::TiedWithXmm0
+                | Operands::Fused
+                | Operands::Commutative,
+                _,
+            ) => (Form::Tied, Some(first), second),
             (Operands::Separate, None) => (Form::Plain, None, Some(first)),
             (Operands::Separate | Operands::InRegister, _) => (Form::Plain, Some(first), second),
             (Operands::MemoryFirst, _) => (Form::SourceLast, second, Some(first)),
@@ -35,9 +40,13 @@ impl Selector<'_> {
             in_rm.map_or(Rm::None, |value| if accepts_memory { self.rm(value) } else { self.reg(value).into() });
         let rm_size: Size = size_of(in_rm.map_or(ty, |value| self.type_of(value)));
         let mut encoding = Encoding { form, rm_size, accepts_memory, ..Encoding::new(native.code, size_of(ty)) };
-        if native.operands == Operands::TiedWithXmm0 {
+        if let Operands::TiedWithXmm0 | Operands::Fused = native.operands {
             self.move_value_to(Reg::XMM0, operands[3], ty);
-            encoding = encoding.special(Special::ReadsXmm0);
+            encoding = encoding.special(if native.operands == Operands::Fused {
+                Special::FactorInXmm0
+            } else {
+                Special::ReadsXmm0
+            });
         }
         let (encoding, immediate) = native.immediate.map_or((encoding, 0), |byte| (encoding.with_byte(), byte.into()));
         let dst: Reg = self.out.new_reg(bank_of(ty));
@@ -64,9 +73,7 @@ impl Selector<'_> {
     }
 
     /// The `llvm.x86.*` intrinsics that read or change the state of the machine.
-    pub(super) fn select_x86_effect(&mut self, inst: Inst) -> Reg {
-        let name: &[u8] =
-            self.input.module.direct_callee(self.body, inst).map_or(&[], |callee| self.input.module.name(callee));
+    pub(super) fn select_x86_effect(&mut self, inst: Inst, name: &[u8]) -> Reg {
         let arguments: &[Value] = self.body.arguments(self.context, inst);
         let types: Vec<Type> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
         let code: Code = match (name.strip_prefix(b"llvm.x86.").unwrap_or(&[]), self.body[inst].ty, &types[..]) {

@@ -4,12 +4,12 @@ use ir_core::{Align, AttrKind, EntityRef, Inst, Intrinsic, Op, Type, Value};
 
 use super::Selector;
 use super::operand::Extension;
-use crate::abi::{INT_ARGUMENTS, STACK_ALIGN, XMM_ARGUMENT_COUNT, bank_of};
+use crate::abi::{INT_ARGUMENTS, STACK_ALIGN, Stack, XMM_ARGUMENT_COUNT, bank_of};
 use crate::emit::PAGE;
 use crate::mir::x86::{self, Condition};
 use crate::mir::{Address, Anchor, Bank, Kind, Reg, Rm, Size, SlotPurpose};
 
-pub(super) const VA_LIST_SIZE: u64 = 24;
+const VA_LIST_SIZE: u64 = 24;
 /// The offsets in a `va_list` of its four fields.
 const NEXT_INT: i32 = 0;
 const NEXT_XMM: i32 = 4;
@@ -93,7 +93,7 @@ impl Selector<'_> {
         self.need_moving_stack();
         let top: Reg = self.copy_of(Reg::RSP, Size::B64);
         let new_top: Reg = self.alu(&x86::SUB, Size::B64, top, bytes);
-        if self.input.module.function_attrs(self.input.function).string(self.context, "probe-stack").is_some() {
+        if self.input.settings.probes {
             let (test, probe, done) = (self.new_block(2.0), self.new_block(1.0), self.new_block(1.0));
             self.fall_into(test);
             self.effect(x86::CMP.reg_rm(Size::B64), Reg::RSP, new_top, 0);
@@ -121,8 +121,23 @@ impl Selector<'_> {
         if intrinsic == Intrinsic::FrameAddress { frame } else { self.load_int(Size::B64, Address::of(frame).plus(8)) }
     }
 
+    /// Whether a `va_list` is only a pointer to the next word on the stack.
+    fn has_windows_lists(&self) -> bool {
+        self.entry.arguments.rules.stack == Stack::Windows
+    }
+
+    pub(super) fn select_va_copy(&mut self, to: Value, from: Value) {
+        let (to, from) = (self.address(to), self.address(from));
+        self.copy_in_line(to, from, if self.has_windows_lists() { 8 } else { VA_LIST_SIZE });
+    }
+
     pub(super) fn select_va_start(&mut self, list: Value) {
         let (list, named) = (self.address(list), self.entry.arguments);
+        if self.has_windows_lists() {
+            self.entry.save_area = Some(Address::anchored(Anchor::INCOMING));
+            let first: Reg = self.lea(Size::B64, Address::anchored(Anchor::INCOMING).plus(8 * named.ints_used as i32));
+            return self.store_int(Size::B64, list, first);
+        }
         let save_area: Address = self.entry.save_area.unwrap_or_else(|| self.scratch_slot(SAVED_XMMS_END as u64));
         self.entry.save_area = Some(save_area);
         self.store_immediate(Size::B32, list.plus(NEXT_INT), 8 * named.ints_used as i32);
@@ -138,10 +153,11 @@ impl Selector<'_> {
     /// Stores the argument registers that no named parameter took, if the function reads its variable arguments.
     pub(super) fn save_variable_arguments(&mut self) {
         let (Some(area), named) = (self.entry.save_area, self.entry.arguments) else { return };
-        for (index, &reg) in (0..).zip(&INT_ARGUMENTS).skip(named.ints_used) {
+        for (index, &reg) in (0..).zip(named.rules.int_arguments).skip(named.ints_used) {
             self.store_int(Size::B64, area.plus(8 * index), reg);
         }
-        if !self.input.module.function_attrs(self.input.function).has(AttrKind::NoImplicitFloat) {
+        let avoids_floats: bool = self.input.module.function_attrs(self.input.function).has(AttrKind::NoImplicitFloat);
+        if !avoids_floats && !self.has_windows_lists() {
             for number in named.xmms_used..XMM_ARGUMENT_COUNT {
                 self.store(
                     Type::FP128,
@@ -153,6 +169,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn select_va_arg(&mut self, list: Value, ty: Type) -> Reg {
+        if self.has_windows_lists() {
+            return self.refuse("`va_arg` in a `win64cc` function");
+        }
         let list = Address::of(self.reg(list));
         let (place, done) = (self.out.new_reg(Bank::Int), self.new_block(1.0));
         if ty != Type::X86_FP80 {

@@ -30,6 +30,7 @@ bitflags::bitflags! {
         const RDRND = 1 << 23;
         const RDSEED = 1 << 24;
         const PRFCHW = 1 << 25;
+        const GFNI = 1 << 26;
     }
 }
 
@@ -61,9 +62,10 @@ const FEATURES: &[(&str, Features, Features)] = &[
     ("rdrnd", Features::RDRND, Features::empty()),
     ("rdseed", Features::RDSEED, Features::empty()),
     ("prfchw", Features::PRFCHW, Features::empty()),
+    ("gfni", Features::GFNI, Features::SSE2),
 ];
 
-/// Features whose instructions we never select. Turning one on still turns on what it builds on.
+/// Features whose instructions we select only where an intrinsic names them. Turning one on still turns on what it builds on.
 const UNUSED_FEATURES: &[(&str, Features)] = &[
     ("avx512bw avx512cd avx512dq avx512vl avx512vbmi avx512vbmi2 avx512ifma avx512vnni avx512bf16", Features::AVX512F),
     ("avx512bitalg avx512vpopcntdq avx512fp16 avx512vp2intersect avx10.1 avx10.2", Features::AVX512F),
@@ -73,7 +75,7 @@ const UNUSED_FEATURES: &[(&str, Features)] = &[
     ("fma4 xop sm3", Features::AVX),
     ("sse4a", Features::SSE3),
     ("xsavec xsaveopt xsaves", Features::XSAVE),
-    ("64bit cmov cx8 fxsr mmx x87 sahf nopl gfni fsgsbase clflushopt clwb clzero invpcid rdpid", Features::empty()),
+    ("64bit cmov cx8 fxsr mmx x87 sahf nopl fsgsbase clflushopt clwb clzero invpcid rdpid", Features::empty()),
     ("rtm pku shstk serialize movdiri movdir64b waitpkg tbm lwp mwaitx wbnoinvd ermsb fsrm evex512", Features::empty()),
 ];
 
@@ -96,10 +98,11 @@ const PROCESSORS: &[(&str, &str, &str)] = &[
     ("broadwell", "haswell", "adx rdseed prfchw"),
     ("skylake", "broadwell", "aes"),
     ("skylake-avx512 skx cascadelake cooperlake knl knm", "skylake", "avx512f"),
-    ("alderlake raptorlake meteorlake arrowlake arrowlake-s lunarlake pantherlake", "skylake", "sha"),
+    ("alderlake raptorlake meteorlake arrowlake arrowlake-s lunarlake pantherlake", "skylake", "sha gfni"),
     ("gracemont sierraforest grandridge clearwaterforest znver1 znver2 znver3", "skylake", "sha"),
-    ("cannonlake icelake-client icelake-server tigerlake rocketlake znver4 znver5", "skx", "sha"),
-    ("sapphirerapids emeraldrapids graniterapids graniterapids-d diamondrapids", "skx", "sha"),
+    ("cannonlake", "skx", "sha"),
+    ("icelake-client icelake-server tigerlake rocketlake znver4 znver5", "skx", "sha gfni"),
+    ("sapphirerapids emeraldrapids graniterapids graniterapids-d diamondrapids", "skx", "sha gfni"),
     ("amdfam10 barcelona", "k8-sse3", "popcnt lzcnt prfchw"),
     ("btver1", "amdfam10", "ssse3"),
     ("bdver1", "btver1", "avx crc32 aes pclmul xsave"),
@@ -165,7 +168,7 @@ impl Features {
             "sse3" => SSE3, "ssse3" => SSSE3, "sse4.1" => SSE41, "sse4.2" => SSE42, "sse4.2" => CRC32, "avx" => AVX,
             "avx2" => AVX2, "avx512f" => AVX512F, "fma" => FMA, "f16c" => F16C, "popcnt" => POPCNT, "lzcnt" => LZCNT,
             "bmi1" => BMI, "bmi2" => BMI2, "cmpxchg16b" => CX16, "movbe" => MOVBE, "aes" => AES, "pclmulqdq" => PCLMUL,
-            "sha" => SHA, "adx" => ADX, "xsave" => XSAVE, "rdrand" => RDRND, "rdseed" => RDSEED
+            "sha" => SHA, "adx" => ADX, "xsave" => XSAVE, "rdrand" => RDRND, "rdseed" => RDSEED, "gfni" => GFNI
         )
     }
 

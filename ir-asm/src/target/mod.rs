@@ -1,14 +1,16 @@
-//! The machine and the kind of link that a module is compiled for: x86-64, System V, ELF, the small code model.
+//! The machine and the kind of link that a module is compiled for: x86-64, System V, ELF, the small or medium code model.
 //!
 //! Whatever in a module asks for something else is refused here, before any function is compiled.
 
 mod features;
+mod settings;
 
 pub use features::Features;
+pub(crate) use settings::Settings;
 
 use ir_core::layout::DataLayout;
 use ir_core::{
-    AttrSet, Context, Diagnostic, Global, GlobalData, GlobalKind, HashMap, Linkage, Module, TlsModel, Visibility,
+    AttrSet, Context, Diagnostic, Global, GlobalData, GlobalKind, HashMap, Linkage, Module, TlsModel, Type, Visibility,
 };
 
 use crate::{Options, RelocationModel};
@@ -21,8 +23,6 @@ const FOREIGN_SYSTEMS: &[&str] = &[
 
 /// Module flags that change the code or the ABI unless they are zero, and what each asks for.
 const REFUSED_FLAGS: &[(&str, &str)] = &[
-    ("cf-protection-branch", "indirect branch tracking"),
-    ("cf-protection-return", "a shadow stack"),
     ("kcfi", "kernel control-flow integrity"),
     ("function_return_thunk_extern", "return thunks"),
     ("indirect_branch_cs_prefix", "prefixes on indirect branches"),
@@ -32,21 +32,16 @@ const REFUSED_FLAGS: &[(&str, &str)] = &[
     ("stack-protector-guard-symbol", "another stack protector guard"),
 ];
 
-/// The beginnings of features that harden the code or change the ABI.
-const REFUSED_FEATURES: &[&str] = &[
-    "+soft-float",
-    "+retpoline",
-    "+lvi-",
-    "+seses",
-    "+harden-sls",
-    "+tagged-globals",
-    "+reserve-r",
-    "+16bit",
-    "+32bit",
-];
-
-/// The value of the "Code Model" flag that means `small`.
+/// The values of the "Code Model" flag that we know.
 const SMALL_CODE_MODEL: u64 = 1;
+const MEDIUM_CODE_MODEL: u64 = 3;
+/// In the medium code model, a larger variable may be far from the code, unless a module flag gives another size.
+const DEFAULT_NEAR_BYTES: u64 = 1 << 16;
+/// A pointer into one of these is an offset from the base of a segment register.
+pub(crate) const FS_ADDRESS_SPACE: u32 = 257;
+pub(crate) const GS_ADDRESS_SPACE: u32 = 256;
+/// The first address space that is meant for pointers of another size.
+const FIRST_SIZED_ADDRESS_SPACE: u32 = 270;
 
 /// What code generation needs to know about the processor and the link.
 #[derive(Debug)]
@@ -54,8 +49,14 @@ pub struct Target {
     relocation_model: RelocationModel,
     /// Whether the object may become part of a shared library.
     may_be_shared: bool,
+    /// In the medium code model, the size of the largest variable that is sure to be within 2 GiB of the code.
+    near_bytes: Option<u64>,
+    /// Whatever an indirect branch may reach begins with `endbr64`.
+    pub(crate) tracks_branches: bool,
+    /// The code must run with a shadow stack, so each `ret` must match a `call`.
+    pub(crate) has_shadow_stack: bool,
     /// By the attributes of each defined function.
-    features: HashMap<AttrSet, Features>,
+    settings: HashMap<AttrSet, Settings>,
 }
 
 impl Target {
@@ -64,19 +65,42 @@ impl Target {
         check_triple(module, options)?;
         settle_data_layout(module)?;
         check_module_flags(module)?;
-        let mut features: HashMap<AttrSet, Features> = HashMap::default();
+        let mut settings: HashMap<AttrSet, Settings> = HashMap::default();
         for function in module.definitions() {
-            if let hashbrown::hash_map::Entry::Vacant(entry) = features.entry(attributes_of(module, function)) {
-                entry.insert(read_features(module, options, function)?);
+            if let hashbrown::hash_map::Entry::Vacant(entry) = settings.entry(attributes_of(module, function)) {
+                let refuse = |what: String| {
+                    Diagnostic::unsupported(format!("{what} is not supported")).at(module[function].offset)
+                };
+                entry
+                    .insert(Settings::read(&module.context, module.function_attrs(function), options).map_err(refuse)?);
             }
         }
         let is_program: bool = options.relocation_model == RelocationModel::Static || is_set(module, "PIE Level");
-        Ok(Self { relocation_model: options.relocation_model, may_be_shared: !is_program, features })
+        let number = |flag: &str| module.context.md_unsigned(module.module_flag(flag)?);
+        Ok(Self {
+            relocation_model: options.relocation_model,
+            may_be_shared: !is_program,
+            near_bytes: (number("Code Model") == Some(MEDIUM_CODE_MODEL))
+                .then(|| number("Large Data Threshold").unwrap_or(DEFAULT_NEAR_BYTES)),
+            tracks_branches: is_set(module, "cf-protection-branch"),
+            has_shadow_stack: is_set(module, "cf-protection-return"),
+            settings,
+        })
     }
 
-    /// The instructions that a defined function may use.
-    pub fn features(&self, module: &Module, function: Global) -> Features {
-        self.features[&attributes_of(module, function)]
+    /// What the attributes of a defined function ask for.
+    pub(crate) fn settings(&self, module: &Module, function: Global) -> &Settings {
+        &self.settings[&attributes_of(module, function)]
+    }
+
+    /// Whether a global is a variable that may be more than 2 GiB from the code.
+    pub(crate) fn is_far(&self, context: &Context, data: &GlobalData) -> bool {
+        let Some(variable) = data.as_variable().filter(|_| data.thread_local.is_none()) else { return false };
+        match (variable.code_model, self.near_bytes) {
+            (Some(model), _) => context.bytes(model) == b"large",
+            (None, Some(limit)) => context.size_of(data.value_type).is_none_or(|size| size == 0 || size > limit),
+            (None, None) => false,
+        }
     }
 
     /// Whether a global may be addressed relative to `rip`, without the GOT or the PLT.
@@ -84,7 +108,8 @@ impl Target {
         let data: &GlobalData = &module[global];
         match data.kind {
             GlobalKind::IFunc(_) => false,
-            _ if data.linkage == Linkage::ExternWeak => false,
+            _ if data.linkage == Linkage::ExternWeak || self.is_far(&module.context, data) => false,
+            GlobalKind::Alias(_) if self.near_bytes.is_some() => false,
             _ if data.is_implicitly_dso_local() => true,
             GlobalKind::Variable(_) if is_defined_elsewhere(data) => data.dso_local,
             _ if self.may_be_shared => self.needs_local_alias(data),
@@ -127,6 +152,11 @@ impl Target {
     }
 }
 
+/// Whether a type is that of a pointer, or a vector of them, into `fs` or `gs`.
+pub(crate) fn is_segment_pointer(context: &Context, ty: Type) -> bool {
+    matches!(context.scalar_type(ty).address_space(), Some(FS_ADDRESS_SPACE | GS_ADDRESS_SPACE))
+}
+
 /// Whether this object only refers to a global.
 pub(crate) fn is_defined_elsewhere(data: &GlobalData) -> bool {
     data.is_declaration() || data.linkage == Linkage::AvailableExternally
@@ -157,10 +187,11 @@ fn settle_data_layout(module: &mut Module) -> Result<(), Diagnostic> {
         return Ok(());
     }
     let spaces: [u32; 3] = [layout.alloca_address_space, layout.program_address_space, layout.globals_address_space];
+    let is_narrow = |space: u32| layout.pointer_bits(space) != 64 || layout.index_bits(space) != 64;
     let difference: &str = match () {
         _ if layout.big_endian => "is big-endian",
-        _ if layout.pointer_bits(0) != 64 || layout.index_bits(0) != 64 => "has pointers that are not 64 bits wide",
-        _ if spaces != [0; 3] => "has a default address space other than 0",
+        _ if (0..FIRST_SIZED_ADDRESS_SPACE).any(is_narrow) => "has pointers that are not 64 bits wide",
+        _ if spaces.into_iter().any(|space| space >= GS_ADDRESS_SPACE) => "has a default address space above 255",
         _ => return Ok(()),
     };
     Err(Diagnostic::unsupported(format!("the data layout `{}` is not supported: it {difference}", layout.text()))
@@ -179,27 +210,12 @@ fn check_module_flags(module: &Module) -> Result<(), Diagnostic> {
         let message: String = format!("the module flag \"{flag}\" asks for {what}, which is not supported");
         Err(Diagnostic::unsupported(message).at(flags.and_then(|named| named.offset.get())))
     };
-    if module.module_flag("Code Model").is_some_and(|model| context.md_unsigned(model) != Some(SMALL_CODE_MODEL)) {
-        return refuse("Code Model", "a code model other than `small`");
+    let model: Option<Option<u64>> = module.module_flag("Code Model").map(|model| context.md_unsigned(model));
+    if !matches!(model, None | Some(Some(SMALL_CODE_MODEL | MEDIUM_CODE_MODEL))) {
+        return refuse("Code Model", "a code model other than `small` and `medium`");
     }
     if module.module_flag("stack-protector-guard").is_some_and(|guard| context.md_bytes(guard) != Some(b"tls")) {
         return refuse("stack-protector-guard", "another stack protector guard");
     }
     REFUSED_FLAGS.iter().find(|entry| is_set(module, entry.0)).map_or(Ok(()), |&(flag, what)| refuse(flag, what))
-}
-
-fn read_features(module: &Module, options: &Options, function: Global) -> Result<Features, Diagnostic> {
-    let attribute = |key: &str| str::from_utf8(module.function_attrs(function).string(&module.context, key)?).ok();
-    let processor: Option<Features> =
-        attribute("target-cpu").or(options.cpu.as_deref()).and_then(Features::of_processor);
-    let lists: [&str; 2] = [attribute("target-features").unwrap_or_default(), &options.features];
-    let features: Features =
-        lists.into_iter().fold(processor.unwrap_or(Features::SSE | Features::SSE2), Features::changed_by);
-    let mut changes = lists.iter().flat_map(|list| list.split(','));
-    let message: String = match changes.find(|change| REFUSED_FEATURES.iter().any(|start| change.starts_with(start))) {
-        Some(change) => format!("the target feature `{change}` is not supported"),
-        None if !features.contains(Features::SSE2) => "code without SSE2 is not supported".to_owned(),
-        None => return Ok(features),
-    };
-    Err(Diagnostic::unsupported(message).at(module[function].offset))
 }

@@ -23,7 +23,8 @@ impl Module {
         self.name(self.direct_callee(body, call)?).strip_prefix(b"llvm.experimental.constrained.")
     }
 
-    fn text_argument(&self, argument: Value) -> Option<&str> {
+    /// The string that a `metadata` argument is.
+    pub fn text_argument(&self, argument: Value) -> Option<&str> {
         let ConstantKind::Metadata(text) = self.context.constant_kind(argument.as_constant()?) else { return None };
         str::from_utf8(self.context.md_bytes(text)?).ok()
     }

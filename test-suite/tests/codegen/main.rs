@@ -5,12 +5,7 @@ mod operations;
 mod pressure;
 mod vectors;
 
-use test_suite::Folder;
-
-/// How many seeds each test tries. Set `IR_TOOLS_SEEDS` for a longer hunt.
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    0..std::env::var("IR_TOOLS_SEEDS").map_or(default, |count| count.parse().expect("IR_TOOLS_SEEDS is a number"))
-}
+use test_suite::{Folder, seeds};
 
 /// Compiles `program.ll` at both levels with the allocation checker on, links it with `extra`, and gives the outputs.
 fn run_at_both_levels(folder: &Folder, flags: &str, extra: &str) -> [String; 2] {

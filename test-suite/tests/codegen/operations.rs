@@ -10,7 +10,7 @@ use fastrand::Rng;
 use test_suite::Folder;
 
 const WIDTHS: [u32; 16] = [1, 3, 8, 8, 16, 24, 32, 32, 33, 64, 64, 65, 96, 128, 128, 200];
-const FLOATS: [&str; 7] = ["half", "float", "float", "double", "double", "x86_fp80", "fp128"];
+const FLOATS: [&str; 8] = ["half", "bfloat", "float", "float", "double", "double", "x86_fp80", "fp128"];
 const CASES: usize = 700;
 
 /// A typed constant. A float is written as a cast, which the first instructions of a case carry out.
@@ -56,7 +56,7 @@ fn float(rng: &mut Rng, ty: &str) -> Operand {
     };
     let cast = match ty {
         "double" => "bitcast",
-        "half" | "float" => "fptrunc",
+        "half" | "bfloat" | "float" => "fptrunc",
         _ => "fpext",
     };
     Operand { ty: ty.into(), source: format!("{cast} double 0x{:016X} to {ty}", value.to_bits()) }
@@ -116,7 +116,7 @@ fn integer_case(rng: &mut Rng) -> Case {
 }
 
 fn float_case(rng: &mut Rng) -> Case {
-    let (ty, bits) = (pick(rng, &FLOATS), pick(rng, &WIDTHS[..15]));
+    let (ty, bits) = (pick(rng, &FLOATS), pick(rng, &WIDTHS));
     let mut operands = vec![float(rng, ty), float(rng, ty)];
     let last = match rng.u32(..6) {
         0 => {
@@ -152,7 +152,7 @@ fn float_case(rng: &mut Rng) -> Case {
         _ => format!("{} {ty} $0, $1", pick(rng, &["fadd", "fsub", "fmul", "fdiv", "frem"])),
     };
     // Which NaN comes out is not defined, so all count as one.
-    let bits = [("half", 16), ("float", 32), ("double", 64), ("x86_fp80", 80), ("fp128", 128)]
+    let bits = [("half", 16), ("bfloat", 16), ("float", 32), ("double", 64), ("x86_fp80", 80), ("fp128", 128)]
         .iter()
         .find(|entry| entry.0 == ty)
         .unwrap()

@@ -6,7 +6,8 @@ use crate::operations::{Case, Operand, check_against_folder, pick};
 
 const WIDTHS: [u32; 14] = [1, 1, 8, 8, 8, 16, 16, 32, 32, 32, 64, 64, 5, 24];
 const LENGTHS: [u32; 16] = [1, 2, 2, 3, 4, 4, 4, 4, 6, 8, 8, 8, 16, 16, 19, 32];
-const FLOATS: [(&str, u32); 5] = [("half", 16), ("float", 32), ("float", 32), ("double", 64), ("double", 64)];
+const FLOATS: [(&str, u32); 6] =
+    [("half", 16), ("bfloat", 16), ("float", 32), ("float", 32), ("double", 64), ("double", 64)];
 const INT_PREDICATES: [&str; 10] = ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"];
 const FLOAT_PREDICATES: [&str; 14] =
     ["oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une"];

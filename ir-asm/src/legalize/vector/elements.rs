@@ -16,7 +16,7 @@ impl Legalizer<'_> {
         self.parts_of_elements(self.context.constant_type(constant), &elements)
     }
 
-    pub(super) fn elements(&mut self, vector: Value) -> Vec<Value> {
+    pub(in crate::legalize) fn elements(&mut self, vector: Value) -> Vec<Value> {
         let ty: Type = self.type_of(vector);
         let known = |index: u32| self.constant_element(vector, index);
         (0..self.length(ty)).map(known).collect::<Option<Vec<Value>>>().unwrap_or_else(|| {
@@ -95,7 +95,7 @@ impl Legalizer<'_> {
     }
 
     /// The vector that has these elements.
-    pub(super) fn vector_of(&mut self, ty: Type, elements: &[Value]) -> Value {
+    pub(in crate::legalize) fn vector_of(&mut self, ty: Type, elements: &[Value]) -> Value {
         let parts: Parts = self.parts_of_elements(ty, elements);
         self.join(ty, &parts)
     }

@@ -6,8 +6,8 @@ use ir_core::{Flags, IntPredicate, Intrinsic, Op, Type, Value};
 use super::native::{for_width, repeated};
 use super::shuffle::lane_pattern;
 use super::{Native, Operands, XMM};
-use crate::legalize::Legalizer;
 use crate::legalize::shape::Shape;
+use crate::legalize::{Legalizer, is_short_float};
 use crate::target::Features;
 
 /// The one instruction that does an intrinsic in lanes of this width, and the feature that it needs.
@@ -131,7 +131,7 @@ impl Legalizer<'_> {
         use Intrinsic::*;
         let (first, bits) = (arguments[0], self.bits_of(arguments[0]));
         let element: Type = self.context.scalar_type(self.type_of(first));
-        if self.shape(self.type_of(first)) != Shape::Packed || matches!(element, Type::I1 | Type::HALF) {
+        if self.shape(self.type_of(first)) != Shape::Packed || element == Type::I1 || is_short_float(element) {
             return Some(self.call_per_element(intrinsic, ty, arguments));
         }
         if let Some((native, _)) = instruction_for(intrinsic, bits).filter(|&(_, needed)| self.has(needed)) {
@@ -149,6 +149,7 @@ impl Legalizer<'_> {
             CopySign => self.per_register(ty, [first, arguments[1]], |legalizer, [magnitude, sign]| {
                 legalizer.blend(magnitudes, magnitude, sign)
             }),
+            Fma if self.has(Features::FMA) => return None,
             BSwap => {
                 let pattern = lane_pattern(8, |byte| Some(byte ^ (bits / 8 - 1)));
                 self.per_register(ty, [first], |legalizer, [part]| legalizer.permute(part, pattern))

@@ -78,6 +78,7 @@ impl Legalizer<'_> {
         if self.is_bit_packed(vector) && !self.type_of(pointer).is_vector() {
             return self.refuse(ty, "a masked access to elements that are not whole bytes");
         }
+        self.refuse_segments(&[pointer]);
         let (element, access) = (self.context.scalar_type(vector), Access::plain(Align::ONE));
         let elsewhere: Value = self.temporary(element);
         let results: Vec<Value> = self.per_element(vector, &[data, pointer, mask], |legalizer, operands| {

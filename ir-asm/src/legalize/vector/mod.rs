@@ -11,16 +11,18 @@ mod elements;
 mod intrinsic;
 mod memory;
 mod native;
+mod passing;
 mod shuffle;
 mod x86;
 
 use ir_core::layout::GepStep;
-use ir_core::{Global, Op, Properties, Signature, Type, Value};
+use ir_core::{Op, Properties, Type, Value};
 
 pub(crate) use native::{Native, Operands, Outcome};
+pub(super) use passing::Width;
 pub(super) use x86::is_x86_computation;
 
-use super::shape::{MAX_INT_BITS, Shape, is_legal, members};
+use super::shape::{MAX_INT_BITS, Shape};
 use super::{Legalizer, Operation, Parts};
 use crate::target::Features;
 
@@ -84,11 +86,21 @@ impl Legalizer<'_> {
             _ if op.is(Properties::CAST) => self.convert_lanes(op, operands[0], ty),
             _ => self.packed_arithmetic(operation),
         };
+        let element: Type = self.context.scalar_type(ty);
         packed.unwrap_or_else(|| {
-            let element: Type = self.context.scalar_type(ty);
-            let results = self.per_element(ty, operands, |legalizer, operands| legalizer.emit(op, element, operands));
-            self.vector_of(ty, &results)
+            self.map_elements(ty, operands, |legalizer, operands| legalizer.emit(op, element, operands))
         })
+    }
+
+    /// The vector of type `ty` whose elements `compute` makes from those of the operands.
+    pub(super) fn map_elements(
+        &mut self,
+        ty: Type,
+        operands: &[Value],
+        compute: impl FnMut(&mut Self, &[Value]) -> Value,
+    ) -> Value {
+        let results: Vec<Value> = self.per_element(ty, operands, compute);
+        self.vector_of(ty, &results)
     }
 
     /// Calls `compute` for each element of `ty`, with that element of each operand that is a vector.
@@ -126,64 +138,7 @@ impl Legalizer<'_> {
         Some(self.cast(Op::IntToPtr, sum, ty))
     }
 
-    /// Refuses a function or a call that another module may see, if LLVM would pass one of its vectors otherwise.
-    pub(super) fn check_vector_passing(&mut self, callee: Option<Global>, signature: Signature) {
-        let mut types = self.context.type_operands(self.context.signature_data(signature).ty);
-        if !callee.is_some_and(|callee| self.module[callee].linkage.is_local())
-            && let Some(ty) = types.find_map(|ty| self.foreign_vector_within(ty))
-        {
-            self.refuse(ty, format!("passing `{}` to or from another module", ir_core::print::ty(self.module, ty)));
-        }
-    }
-
-    /// A vector within `ty` that LLVM passes in other registers than its parts take.
-    fn foreign_vector_within(&self, ty: Type) -> Option<Type> {
-        let is_foreign: bool = match self.shape(ty) {
-            Shape::Members => {
-                return members(self.context, ty).find_map(|(member, _)| self.foreign_vector_within(member));
-            }
-            Shape::Packed if self.is_mask(ty) => !matches!(self.length(ty), 2 | 4 | 8 | 16),
-            // It passes these element by element, unless the next power of two fills one register exactly.
-            Shape::Packed if !self.length(ty).is_power_of_two() => {
-                self.length(ty).next_power_of_two() * self.element_bits(ty) != XMM_BITS
-            }
-            Shape::Packed => self.register_count(ty) > 1 && self.has(Features::AVX),
-            Shape::Elements if self.length(ty) == 1 => self.context.scalar_type(ty) == Type::HALF,
-            Shape::Elements => self.element_bits(ty) < 64,
-            _ => false,
-        };
-        is_foreign.then_some(ty)
-    }
-
-    /// Whether some part of `ty` is a register of a packed vector.
-    pub(super) fn has_packed_part(&self, ty: Type) -> bool {
-        match self.shape(ty) {
-            Shape::Members => members(self.context, ty).any(|(member, _)| self.has_packed_part(member)),
-            shape => shape == Shape::Packed,
-        }
-    }
-
-    /// The value whose parts came from a caller or a callee, which defines only the lowest bit of a mask's lanes.
-    pub(super) fn received(&mut self, ty: Type, parts: &[Value]) -> Value {
-        if self.is_mask(ty) && self.shape(ty) == Shape::Packed {
-            let lanes = Lanes { bits: self.lane_bits(ty), count: self.length(ty), parts: parts.into() };
-            return self.mask_of_low_bits(ty, lanes);
-        }
-        let value: Value = self.join(ty, parts);
-        if self.shape(ty) != Shape::Members || members(self.context, ty).all(|(member, _)| is_legal(member)) {
-            return value;
-        }
-        let context = self.context;
-        let receive = |(index, (member, _)): (u32, (Type, u64))| {
-            let raw: Value = self.member(value, index);
-            let parts: Parts = self.parts(raw);
-            self.received(member, &parts)
-        };
-        let values: Vec<Value> = (0..).zip(members(context, ty)).map(receive).collect();
-        self.aggregate(ty, &values)
-    }
-
-    fn has(&self, features: Features) -> bool {
+    pub(super) fn has(&self, features: Features) -> bool {
         self.support.features.contains(features)
     }
 

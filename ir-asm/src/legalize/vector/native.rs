@@ -4,8 +4,10 @@ use iced_x86::Code::{self, *};
 use ir_core::{ConstantKind, Context, Flags, Op, Type, Value, zero_extend};
 
 use super::XMM;
+use crate::legalize::shape::Shape;
 use crate::legalize::{Legalizer, Parts};
 use crate::mir::x86::Condition;
+use crate::target::Features;
 
 /// How an instruction takes its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub(crate) enum Operands {
     InRegister,
     /// As `Tied`, and a third is in `xmm0`.
     TiedWithXmm0,
+    /// A fused multiply-add: the addend, which the result replaces, and the factors, of which the last is in `xmm0`.
+    Fused,
     /// Two strings, and then their lengths if it takes any, which go in `eax` and `edx`.
     Search(Outcome),
 }
@@ -38,7 +42,7 @@ pub(crate) enum Outcome {
 
 impl Operands {
     /// Each that is used, so that a number can stand for it.
-    const ALL: [Self; 14] = [
+    const ALL: [Self; 15] = [
         Self::Tied,
         Self::Commutative,
         Self::TiedRegisters,
@@ -46,6 +50,7 @@ impl Operands {
         Self::MemoryFirst,
         Self::InRegister,
         Self::TiedWithXmm0,
+        Self::Fused,
         Self::Search(Outcome::Index),
         Self::Search(Outcome::Mask),
         Self::Search(Outcome::Flag(Condition::Above)),
@@ -120,6 +125,28 @@ impl Legalizer<'_> {
         let description: Value = self.int(Type::I64, native.description());
         let operands: Parts = std::iter::once(description).chain(operands.iter().copied()).collect();
         self.append(Native::OP, ty, Flags::NONE, &operands, &[]).into()
+    }
+
+    /// `left * right + addend` with one rounding, if the function has an instruction for that on this type.
+    pub(in crate::legalize) fn fused_multiply_add(&mut self, [left, right, addend]: [Value; 3]) -> Option<Value> {
+        let ty: Type = self.type_of(left);
+        let [scalar, packed]: [Code; 2] = match self.context.scalar_type(ty) {
+            _ if !self.has(Features::FMA) => return None,
+            Type::FLOAT => [VEX_Vfmadd231ss_xmm_xmm_xmmm32, VEX_Vfmadd231ps_xmm_xmm_xmmm128],
+            Type::DOUBLE => [VEX_Vfmadd231sd_xmm_xmm_xmmm64, VEX_Vfmadd231pd_xmm_xmm_xmmm128],
+            _ => return None,
+        };
+        Some(match self.shape(ty) {
+            Shape::Legal => self.native(Native::new(scalar, Operands::Fused), ty, &[addend, right, left]),
+            Shape::Packed => self.fused_on_registers(packed, [left, right, addend]),
+            _ => return None,
+        })
+    }
+
+    pub(super) fn fused_on_registers(&mut self, code: Code, [left, right, addend]: [Value; 3]) -> Value {
+        self.per_register(self.type_of(left), [addend, right, left], |legalizer, parts| {
+            legalizer.native(Native::new(code, Operands::Fused), XMM, &parts)
+        })
     }
 
     /// The instruction that made a register, and its operands.

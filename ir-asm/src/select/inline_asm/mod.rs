@@ -7,7 +7,7 @@ mod constraint;
 mod places;
 
 use iced_x86::{Code, Register};
-use ir_core::{Block, ConstantKind, EntityRef, InlineAsm, Inst, Op, Type, Value};
+use ir_core::{AttrKind, Block, ConstantKind, EntityRef, InlineAsm, Inst, Op, Type, Value};
 
 use super::Selector;
 use super::call::RegisterMove;
@@ -83,6 +83,10 @@ impl<'a> Selector<'a> {
         let slots: Vec<Option<Address>> = operands.iter().map(|operand| self.spill_for_text(operand)).collect();
         let pushed: Vec<u32> = self.push_stack_inputs(&operands);
         let reads: RegSet = self.fill_operand_registers(&operands);
+        for (reg, input) in wide_registers(&operands) {
+            (1..).zip(input.upper_lanes).for_each(|(lane, &value)| self.fill_lane(reg, lane, value));
+        }
+        self.out.frame.returns_twice |= self.call_attrs(inst).has(AttrKind::ReturnsTwice);
 
         let written = operands.iter().filter(|operand| operand.is_output()).filter_map(|output| match output.place {
             Place::Register(reg) => Some(reg),
@@ -109,7 +113,7 @@ impl<'a> Selector<'a> {
             offset: self.body.notes(inst).offset,
         };
         let callee = Callee::Assembly(self.out.assemblies.push(assembly));
-        let call: CallId = self.out.calls.push(CallInfo { callee, reads, clobbers, handler: None });
+        let call: CallId = self.out.calls.push(CallInfo::new(callee, reads, clobbers));
         Some(Prepared { call, operands, slots, left_on_stack })
     }
 
@@ -201,6 +205,9 @@ impl<'a> Selector<'a> {
 
     fn operand_for_text(&mut self, operand: &Operand<'_>, slot: Option<Address>) -> AssemblyOperand {
         AssemblyOperand::Known(match operand.place {
+            Place::Register(reg) if operand.lanes > 1 => {
+                Argument::Register((if operand.lanes == 2 { Register::YMM0 } else { Register::ZMM0 }) + reg.number())
+            }
             Place::Register(reg) => Argument::Register(self.register_for_text(reg, operand.ty)),
             Place::Memory(Some(base)) => Argument::Memory(self.register_for_text(base, Type::PTR), 0),
             Place::Memory(None) => match slot.or_else(|| self.frame_address(operand.argument?.as_inst()?)) {
@@ -246,6 +253,7 @@ impl<'a> Selector<'a> {
             Place::Flags(condition) => self.flag(condition),
             _ => Reg::NONE,
         }));
+        self.take_upper_lanes(inst, &prepared.operands);
         let popped: Vec<Address> = self.pop_stack_outputs(prepared);
         for ((output, slot), raw) in outputs.into_iter().zip(raw) {
             let value: Reg = match (output.place, slot) {
@@ -259,6 +267,19 @@ impl<'a> Selector<'a> {
                 _ => continue,
             };
             self.deliver(inst, output, value);
+        }
+    }
+
+    fn take_upper_lanes(&mut self, inst: Inst, operands: &[Operand<'_>]) {
+        for (reg, output) in wide_registers(operands) {
+            for lane in 1..output.lanes {
+                if let Some(home) = output.result.and_then(|first| self.needed_result(inst, first + u32::from(lane))) {
+                    self.take_lane(home, reg, lane);
+                }
+            }
+        }
+        if wide_registers(operands).next().is_some() {
+            self.clear_upper_lanes();
         }
     }
 
@@ -286,6 +307,14 @@ impl<'a> Selector<'a> {
             self.store(output.ty, address, value);
         }
     }
+}
+
+/// The operands that are in `ymm` or `zmm` registers, with those.
+fn wide_registers<'o>(operands: &'o [Operand<'o>]) -> impl Iterator<Item = (Reg, &'o Operand<'o>)> {
+    operands.iter().filter_map(|operand| match operand.place {
+        Place::Register(reg) if operand.lanes > 1 => Some((reg, operand)),
+        _ => None,
+    })
 }
 
 /// The type of 64 bits that a bank holds.

@@ -5,11 +5,12 @@ use ir_core::{AttrKind, Constant, Context, Inst, Module, SignatureData, Type, Va
 use super::constraint::{Constraint, Constraints, Direction, GENERAL};
 use crate::abi::bank_of;
 use crate::assembler::Referent;
-use crate::legalize::is_legal;
+use crate::legalize::{is_legal, is_short_float};
 use crate::mir::x86::Condition;
 use crate::mir::{Bank, Reg, RegSet};
 use crate::object::symbol_offset;
 use crate::select::Selector;
+use crate::target::is_segment_pointer;
 
 /// The numbers of the registers of a bank, with those last that a function must save.
 const PREFERENCE: [u32; 16] = [0, 1, 2, 6, 7, 8, 9, 10, 11, 3, 12, 13, 14, 15, 5, 4];
@@ -40,6 +41,10 @@ pub(super) struct Operand<'a> {
     pub argument: Option<Value>,
     /// Which of the call's results it is.
     pub result: Option<u32>,
+    /// How many parts it has. A vector for a `ymm` or `zmm` register has several, which follow each other.
+    pub lanes: u8,
+    /// The parts of an input after `argument`.
+    pub upper_lanes: &'a [Value],
     pub place: Place,
 }
 
@@ -88,27 +93,53 @@ impl<'a> Selector<'a> {
 
     fn list_operands(&self, call: Inst, constraints: &Constraints<'a>) -> Vec<Operand<'a>> {
         let signature: &SignatureData = self.context.signature_data(self.body[call].op.signature().expect("a call"));
-        let mut arguments = self.body.arguments(self.context, call).iter().copied().enumerate();
-        let mut results = (0..).zip(self.result_types(self.body[call].ty));
+        // The signature still has the types from before legalization.
+        let written = self.context.function_parts(signature.ty);
+        let lanes_of = |ty: Option<Type>| {
+            ty.filter(|ty| ty.is_vector())
+                .and_then(|ty| self.context.size_of(ty))
+                .map_or(1, |size| (size / 16).max(1) as u8)
+        };
+        let (mut arguments, mut argument_indices) = (self.body.arguments(self.context, call), 0..);
+        let (mut results, mut written_results) =
+            ((0..).zip(self.result_types(self.body[call].ty)), self.result_types(written.result).into_iter());
         let mut targets = 1..;
         let operand = |&constraint: &Constraint<'a>| {
-            let mut operand =
-                Operand { constraint, ty: Type::VOID, argument: None, result: None, place: Place::Number(0) };
+            let mut operand = Operand {
+                constraint,
+                ty: Type::VOID,
+                argument: None,
+                result: None,
+                lanes: 1,
+                upper_lanes: &[],
+                place: Place::Number(0),
+            };
             match constraint.direction {
                 Direction::Label => operand.place = Place::Target(targets.next().unwrap_or_default()),
                 Direction::Output if !constraint.is_indirect => {
                     (operand.result, operand.ty) =
                         results.next().map_or((None, Type::VOID), |(index, ty)| (Some(index), ty));
+                    operand.lanes = lanes_of(written_results.next());
+                    (1..operand.lanes).for_each(|_| _ = results.next());
                 }
                 _ => {
-                    let (index, value): (usize, Value) = arguments.next().unwrap_or((0, Constant::NULL.into()));
+                    let index: usize = argument_indices.next().unwrap_or_default();
+                    operand.lanes = lanes_of(written.params.get(index).copied());
+                    let value: Value = arguments.split_off_first().copied().unwrap_or(Constant::NULL.into());
+                    operand.upper_lanes = arguments.split_off(..usize::from(operand.lanes - 1)).unwrap_or_default();
                     let pointee: Option<Type> = self.context.attrs(signature.param(index)).ty(AttrKind::ElementType);
-                    (operand.argument, operand.ty) = (Some(value), pointee.unwrap_or(self.type_of(value)));
+                    (operand.argument, operand.ty) =
+                        (Some(value), pointee.map_or(self.type_of(value), |ty| self.held_as(ty)));
                 }
             }
             operand
         };
         constraints.operands.iter().map(operand).collect()
+    }
+
+    /// The type in which a register holds what an indirect operand points to.
+    fn held_as(&self, ty: Type) -> Type {
+        if ty.is_vector() && self.context.store_size_of(ty) == Some(16) { Type::FP128 } else { ty }
     }
 
     /// The best sort of place that an operand's constraint allows.
@@ -119,6 +150,14 @@ impl<'a> Selector<'a> {
         let in_memory = |pointer: Value| Place::Memory((!self.needs_no_register(pointer)).then_some(Reg::NONE));
         Some(match (constraint.condition, constraint.stack, operand.argument) {
             (Some(condition), ..) => Place::Flags(condition),
+            (.., Some(pointer))
+                if constraint.is_indirect && is_segment_pointer(self.context, self.type_of(pointer)) =>
+            {
+                return None;
+            }
+            _ if operand.lanes > 1 => {
+                return (constraint.registers.mask(Bank::Xmm) != 0).then_some(Place::Register(Reg::NONE));
+            }
             _ if let Some(place) = constant.and_then(|constant| immediate(self.input.module, constraint, constant)) => {
                 place
             }
@@ -170,8 +209,10 @@ fn fixed_depth(input: &Operand<'_>, operands: &[Operand<'_>]) -> Option<u32> {
 fn fits(operand: &Operand<'_>, place: Place) -> bool {
     let is_value: bool = is_legal(operand.ty) && !matches!(operand.ty, Type::VOID | Type::METADATA);
     match place {
+        Place::Register(_) if operand.lanes > 1 => true,
+        _ if operand.lanes > 1 => false,
         Place::Register(_) => {
-            is_value && operand.ty != Type::X86_FP80 && !(operand.constraint.is_indirect && operand.ty == Type::HALF)
+            is_value && operand.ty != Type::X86_FP80 && !(operand.constraint.is_indirect && is_short_float(operand.ty))
         }
         Place::Stack(depth) => depth < X87_DEPTH && matches!(operand.ty, Type::FLOAT | Type::DOUBLE | Type::X86_FP80),
         Place::Flags(_) => operand.is_output() && is_value && operand.ty.is_int(),

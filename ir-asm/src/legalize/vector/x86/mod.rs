@@ -1,13 +1,13 @@
 //! The `llvm.x86.*` intrinsics that compute a value from their arguments alone.
 //!
-//! Most are one instruction. Those on 256 bits are that instruction on each half.
+//! Most are one instruction. Those on 256 or 512 bits are that instruction on each 128 of them, where that gives the
+//! same result. For the rest there is a `template`.
 
 mod table;
+mod template;
 
 use iced_x86::Code::{self, *};
 use ir_core::{Access, Align, Flags, IntPredicate, Intrinsic, Op, Type, Value};
-
-pub(in crate::legalize) use table::is_x86_computation;
 
 use super::arithmetic::uniform_shift_codes;
 use super::native::repeated;
@@ -16,21 +16,36 @@ use crate::legalize::shape::Shape;
 use crate::legalize::{Legalizer, Parts};
 use crate::target::Features;
 use table::Recipe::{self, *};
-use table::{Test, look_up};
+use table::{Test, look_up, own_name};
 
 const UNALIGNED: Access = Access::plain(Align::ONE);
+
+/// Whether the function of this name is one of those that are expanded here.
+pub(in crate::legalize) fn is_x86_computation(name: &[u8]) -> bool {
+    look_up(name).is_some() || own_name(name).is_some_and(template::has_template)
+}
 
 impl Legalizer<'_> {
     /// Expands a call, if the name is known and the types are those that it should have.
     pub(in crate::legalize) fn expand_x86(&mut self, name: &[u8], ty: Type, arguments: &[Value]) -> Option<Value> {
-        let (recipe, needed) = look_up(name)?;
-        if !self.has(needed) {
-            let name = String::from_utf8_lossy(name);
-            return Some(self.refuse(ty, format!("the intrinsic `{name}` without its target feature")));
+        let by_recipe: Option<Value> = look_up(name).and_then(|(recipe, needed)| {
+            if self.has(needed) {
+                return self.follow_recipe(recipe, ty, arguments);
+            }
+            Some(self.refuse(ty, format!("the intrinsic `{}` without its target feature", name.escape_ascii())))
+        });
+        by_recipe.or_else(|| self.expand_template(own_name(name)?, ty, arguments))
+    }
+
+    fn follow_recipe(&mut self, recipe: Recipe, ty: Type, arguments: &[Value]) -> Option<Value> {
+        match recipe {
+            ByIndices => return self.access_by_indices(ty, arguments),
+            MaskSum | OfMasks(_) => return self.x86_masks(recipe, ty, arguments.try_into().ok()?),
+            _ => {}
         }
         let types: Vec<Type> = arguments.iter().map(|&argument| self.type_of(argument)).collect();
         let is_whole = |ty: Type| {
-            let fills_registers: bool = matches!(self.element_bits(ty) * self.length(ty), 128 | 256);
+            let fills_registers: bool = matches!(self.element_bits(ty) * self.length(ty), 128 | 256 | 512);
             self.shape(ty) == Shape::Packed && !self.is_mask(ty) && fills_registers
         };
         if !types.iter().chain([&ty]).all(|&ty| !ty.is_vector() || is_whole(ty)) {
@@ -51,8 +66,32 @@ impl Legalizer<'_> {
                 self.on_each_half(Native::new(code, Operands::Separate), ty, arguments)
             }
             (FirstLane(code), &[only]) => self.on_each_half(Native::new(code, Operands::TiedRegisters), ty, &[only; 2]),
+            // Each half has three bits of the immediate.
+            (BinaryWith(code @ Mpsadbw_xmm_xmmm128_imm8), &[left, right, immediate])
+                if types[0] == types[1] && self.fill_alike(ty, types[0]) =>
+            {
+                let whole = self.context.as_unsigned(immediate)? as u32;
+                let mut immediates = (0..).map(|half| whole >> (3 * half) & 0b111);
+                Some(self.per_register(ty, [left, right], |legalizer, parts| {
+                    legalizer.sse_with(code, &parts, immediates.next().unwrap_or_default())
+                }))
+            }
+            (Fused(code), &[left, right, addend]) if types == [ty; 3] => {
+                Some(self.fused_on_registers(code, [left, right, addend]))
+            }
+            (Logic, &[first, second, third, table])
+                if types[..3] == [ty; 3] && self.context.scalar_type(ty).is_int() =>
+            {
+                Some(self.ternary_logic([third, second, first], self.context.as_unsigned(table)? as u8))
+            }
+            (SignShift, &[value, count]) if types == [ty, Type::I32] && self.context.scalar_type(ty) == Type::I64 => {
+                let count: Value = self.intrinsic(Intrinsic::UMin, Type::I32, &[count, self.int(Type::I32, 63)]);
+                let count: Value = self.cast(Op::ZExt, count, Type::I64);
+                let counts: Value = self.broadcast(count, self.length(ty));
+                Some(self.binary(Op::AShr, value, counts))
+            }
             (BinaryWith(code), &[left, right, immediate]) => {
-                let native: Native = self.with_immediate(code, ty, self.context.as_unsigned(immediate)? as u8)?;
+                let native: Native = self.with_immediate(code, self.context.as_unsigned(immediate)? as u8)?;
                 self.on_each_half(native, ty, &[left, right])
             }
             (UnaryWith(code), &[only, immediate]) => {
@@ -130,27 +169,38 @@ impl Legalizer<'_> {
         }
     }
 
+    /// Those on two vectors of bits.
+    fn x86_masks(&mut self, recipe: Recipe, ty: Type, masks: [Value; 2]) -> Option<Value> {
+        let own: Type = self.type_of(masks[0]);
+        let bits: Type = self.mask_as_int(own).filter(|_| own == self.type_of(masks[1]))?;
+        let [left, right] = masks.map(|mask| self.cast(Op::BitCast, mask, bits));
+        match recipe {
+            MaskSum if ty == own => {
+                let sum: Value = self.binary(Op::Add, left, right);
+                Some(self.cast(Op::BitCast, sum, ty))
+            }
+            OfMasks(test) if ty == Type::I32 => {
+                let left: Value = self.binary_with(Op::Xor, left, if let Test::Carry = test { -1 } else { 0 });
+                let common: Value = self.binary(Op::And, left, right);
+                let holds: Value = self.compare_with(IntPredicate::Eq, common, 0);
+                Some(self.cast(Op::ZExt, holds, ty))
+            }
+            _ => None,
+        }
+    }
+
     /// Those that go through memory.
     fn x86_access(&mut self, recipe: Recipe, ty: Type, arguments: &[Value], types: &[Type]) -> Option<Value> {
-        let has_int_elements = |ty: Type| ty.is_vector() && self.context.scalar_type(ty).is_int();
         match (recipe, arguments) {
             (Load, &[pointer]) if types[0].is_ptr() && ty.is_vector() => Some(self.load_at(ty, pointer, 0, UNALIGNED)),
             (Gather, &[others, base, indices, signs, scale])
-                if ty.is_vector() && types == [ty, Type::PTR, types[2], ty, Type::I8] && has_int_elements(types[2]) =>
+                if ty.is_vector() && types == [ty, Type::PTR, types[2], ty, Type::I8] =>
             {
-                let element: Type = self.context.array_type(Type::I8, self.context.as_unsigned(scale)?);
                 let length: u32 = self.length(ty).min(self.length(types[2]));
-                let [others, indices, signs] = [others, indices, signs].map(|vector| self.slice(vector, 0, length));
-                let pointers: Value = self.emit(
-                    Op::GetElementPtr(element),
-                    self.context.vector_type(Type::PTR, length),
-                    &[base, indices],
-                );
-                let (part, arguments) = (self.type_of(others), [pointers, self.has_sign_bit(signs), others]);
-                let loaded: Value = self.access_under_mask(Intrinsic::MaskedGather, part, &arguments);
-                // The lanes that have no index become zero.
-                let choices: Vec<Option<u32>> = (0..self.length(ty)).map(|lane| Some(lane.min(length))).collect();
-                Some(self.shuffle([loaded, self.context.zero(part).into()], &choices))
+                let pointers: Value = self.indexed_addresses(base, indices, scale, length)?;
+                let [others, signs] = [others, signs].map(|vector| self.slice(vector, 0, length));
+                let mask: Value = self.has_sign_bit(signs);
+                Some(self.gather_and_pad(ty, [pointers, mask, others]))
             }
             (MaskedLoad, &[pointer, signs]) if types[0].is_ptr() && self.have_same_length(ty, types[1]) => {
                 let arguments: [Value; 3] = [pointer, self.has_sign_bit(signs), self.context.zero(ty).into()];
@@ -191,12 +241,47 @@ impl Legalizer<'_> {
         Some(self.native(native, ty, &operands))
     }
 
+    /// The first `length` addresses of a gather or a scatter.
+    fn indexed_addresses(&mut self, base: Value, indices: Value, scale: Value, length: u32) -> Option<Value> {
+        let own: Type = self.type_of(indices);
+        (self.type_of(base) == Type::PTR && own.is_vector() && self.context.scalar_type(own).is_int()).then_some(())?;
+        let step: Type = self.context.array_type(Type::I8, self.context.as_unsigned(scale)?);
+        let indices: Value = self.slice(indices, 0, length);
+        Some(self.emit(Op::GetElementPtr(step), self.context.vector_type(Type::PTR, length), &[base, indices]))
+    }
+
+    /// A gather with these arguments, in a vector of type `ty` whose lanes that have no index are zero.
+    fn gather_and_pad(&mut self, ty: Type, arguments: [Value; 3]) -> Value {
+        let part: Type = self.type_of(arguments[2]);
+        let loaded: Value = self.access_under_mask(Intrinsic::MaskedGather, part, &arguments);
+        let choices: Vec<Option<u32>> = (0..self.length(ty)).map(|lane| Some(lane.min(self.length(part)))).collect();
+        self.shuffle([loaded, self.context.zero(part).into()], &choices)
+    }
+
+    /// The function that has this truth table, as a sum of products modulo two. The first input is its index's lowest bit.
+    fn ternary_logic(&mut self, inputs: [Value; 3], table: u8) -> Value {
+        let ty: Type = self.type_of(inputs[0]);
+        let terms: u8 = [(1, 0x55), (2, 0x33), (4, 0x0f)]
+            .into_iter()
+            .fold(table, |terms, (step, lower)| terms ^ (terms & lower) << step);
+        (0..8).filter(|term| terms >> term & 1 != 0).fold(self.int(ty, 0), |sum, term| {
+            let factors = (0..3).filter(|input| term >> input & 1 != 0).map(|input| inputs[input]);
+            let product: Option<Value> = factors.reduce(|left, right| self.binary(Op::And, left, right));
+            self.binary(Op::Xor, sum, product.unwrap_or(self.int(ty, -1)))
+        })
+    }
+
+    /// Whether both are vectors, and take as many registers.
+    fn fill_alike(&self, first: Type, second: Type) -> bool {
+        first.is_vector() && second.is_vector() && self.register_count(first) == self.register_count(second)
+    }
+
     fn have_same_length(&self, first: Type, second: Type) -> bool {
         first.is_vector() && second.is_vector() && self.length(first) == self.length(second)
     }
 
     /// The form of a two-operand instruction that suits its immediate.
-    fn with_immediate(&self, code: Code, ty: Type, immediate: u8) -> Option<Native> {
+    fn with_immediate(&self, code: Code, immediate: u8) -> Option<Native> {
         // The comparisons past the first eight came with AVX.
         let extended: Code = match code {
             Cmpps_xmm_xmmm128_imm8 => VEX_Vcmpps_xmm_xmm_xmmm128_imm8,
@@ -205,8 +290,7 @@ impl Legalizer<'_> {
             Cmpsd_xmm_xmmm64_imm8 => VEX_Vcmpsd_xmm_xmm_xmmm64_imm8,
             // From memory it would not choose a lane.
             Insertps_xmm_xmmm32_imm8 => return Some(Native::new(code, Operands::TiedRegisters).with(immediate)),
-            // Each half would need its own part of the immediate.
-            Mpsadbw_xmm_xmmm128_imm8 if self.register_count(ty) > 1 => return None,
+
             _ => INVALID,
         };
         if extended == INVALID || immediate < 8 {
@@ -216,8 +300,7 @@ impl Legalizer<'_> {
     }
 
     fn on_each_half(&mut self, native: Native, ty: Type, vectors: &[Value]) -> Option<Value> {
-        let registers = |ty: Type| ty.is_vector().then(|| self.register_count(ty));
-        registers(ty).filter(|&count| vectors.iter().all(|&vector| registers(self.type_of(vector)) == Some(count)))?;
+        vectors.iter().all(|&vector| self.fill_alike(ty, self.type_of(vector))).then_some(())?;
         let operands: [Value; 2] = [vectors[0], vectors[vectors.len() - 1]];
         Some(self.per_register(ty, operands, |legalizer, parts| legalizer.native(native, XMM, &parts[..vectors.len()])))
     }

@@ -27,6 +27,17 @@ pub(super) enum Recipe {
     ToInt(Code, Type),
     /// All lanes shifted by one count, which is a scalar or the low half of a vector.
     Shift(Op),
+    /// An arithmetic shift of 64-bit lanes by a scalar.
+    SignShift,
+    /// A fused multiplication and addition, on each register.
+    Fused(Code),
+    /// Any function of three bits, which an immediate gives as a truth table.
+    Logic,
+    /// A gather or a scatter under a mask of bits.
+    ByIndices,
+    /// The sum of two masks, as numbers.
+    MaskSum,
+    OfMasks(Test),
     SignBits,
     /// A choice between the lanes of two vectors by the signs of a third.
     Blend,
@@ -61,7 +72,7 @@ pub(super) enum Test {
 }
 
 /// The beginning of a name, and the feature that it needs.
-const EXTENSIONS: [(&str, Features); 16] = [
+const EXTENSIONS: [(&str, Features); 19] = [
     ("sse.", Features::SSE),
     ("sse2.", Features::SSE2),
     ("sse3.", Features::SSE3),
@@ -71,6 +82,9 @@ const EXTENSIONS: [(&str, Features); 16] = [
     ("sse42.", Features::SSE42),
     ("avx.", Features::AVX),
     ("avx2.", Features::AVX2),
+    ("avx512.", Features::AVX512F),
+    ("fma.", Features::FMA),
+    ("vgf2p8", Features::GFNI),
     ("aesni.", Features::AES),
     ("bmi.bextr", Features::BMI),
     ("bmi.", Features::BMI2),
@@ -89,8 +103,8 @@ fn recipe(stem: &str) -> Option<Recipe> {
         "packusdw" => Binary(Packusdw_xmm_xmmm128),
         "pavg.b" => Binary(Pavgb_xmm_xmmm128),
         "pavg.w" => Binary(Pavgw_xmm_xmmm128),
-        "pmadd.wd" => Binary(Pmaddwd_xmm_xmmm128),
-        "pmadd.ub.sw" => Binary(Pmaddubsw_xmm_xmmm128),
+        "pmadd.wd" | "pmaddw.d" => Binary(Pmaddwd_xmm_xmmm128),
+        "pmadd.ub.sw" | "pmaddubs.w" => Binary(Pmaddubsw_xmm_xmmm128),
         "pmulh.w" => Binary(Pmulhw_xmm_xmmm128),
         "pmulhu.w" => Binary(Pmulhuw_xmm_xmmm128),
         "pmul.hr.sw" => Binary(Pmulhrsw_xmm_xmmm128),
@@ -110,6 +124,8 @@ fn recipe(stem: &str) -> Option<Recipe> {
         "psll.w" | "psll.d" | "psll.q" | "pslli.w" | "pslli.d" | "pslli.q" => Shift(Op::Shl),
         "psrl.w" | "psrl.d" | "psrl.q" | "psrli.w" | "psrli.d" | "psrli.q" => Shift(Op::LShr),
         "psra.w" | "psra.d" | "psrai.w" | "psrai.d" => Shift(Op::AShr),
+        "psrai.q" => SignShift,
+        "pternlog.d" | "pternlog.q" => Logic,
         "psllv.d" => ThreeOperand(VEX_Vpsllvd_xmm_xmm_xmmm128),
         "psllv.q" => ThreeOperand(VEX_Vpsllvq_xmm_xmm_xmmm128),
         "psrlv.d" => ThreeOperand(VEX_Vpsrlvd_xmm_xmm_xmmm128),
@@ -126,9 +142,13 @@ fn recipe(stem: &str) -> Option<Recipe> {
         "vtestz.ps" | "vtestz.pd" => OfSigns(Test::Zero),
         "vtestc.ps" | "vtestc.pd" => OfSigns(Test::Carry),
         "vtestnzc.ps" | "vtestnzc.pd" => OfSigns(Test::Neither),
+        "ktestz.b" | "ktestz.w" | "ktestz.d" | "ktestz.q" => OfMasks(Test::Zero),
+        "ktestc.b" | "ktestc.w" | "ktestc.d" | "ktestc.q" => OfMasks(Test::Carry),
+        "kadd.b" | "kadd.w" | "kadd.d" | "kadd.q" => MaskSum,
         "ldu.dq" => Load,
         "gather.d.d" | "gather.d.q" | "gather.d.ps" | "gather.d.pd" => Gather,
         "gather.q.d" | "gather.q.q" | "gather.q.ps" | "gather.q.pd" => Gather,
+        _ if stem.starts_with("mask.gather") || stem.starts_with("mask.scatter") => ByIndices,
         "maskload.ps" | "maskload.pd" | "maskload.d" | "maskload.q" => MaskedLoad,
         "maskstore.ps" | "maskstore.pd" | "maskstore.d" | "maskstore.q" => MaskedStore,
 
@@ -142,6 +162,8 @@ fn recipe(stem: &str) -> Option<Recipe> {
         "max.sd" => Binary(Maxsd_xmm_xmmm64),
         "addsub.ps" => Binary(Addsubps_xmm_xmmm128),
         "addsub.pd" => Binary(Addsubpd_xmm_xmmm128),
+        "vfmaddsub.ps" => Fused(VEX_Vfmaddsub231ps_xmm_xmm_xmmm128),
+        "vfmaddsub.pd" => Fused(VEX_Vfmaddsub231pd_xmm_xmm_xmmm128),
         "hadd.ps" => Binary(Haddps_xmm_xmmm128),
         "hadd.pd" => Binary(Haddpd_xmm_xmmm128),
         "hsub.ps" => Binary(Hsubps_xmm_xmmm128),
@@ -188,6 +210,9 @@ fn recipe(stem: &str) -> Option<Recipe> {
         "aesdeclast" => Binary(Aesdeclast_xmm_xmmm128),
         "aesimc" => Unary(Aesimc_xmm_xmmm128),
         "aeskeygenassist" => UnaryWith(Aeskeygenassist_xmm_xmmm128_imm8),
+        "vgf2p8mulb" => Binary(Gf2p8mulb_xmm_xmmm128),
+        "vgf2p8affineqb" => BinaryWith(Gf2p8affineqb_xmm_xmmm128_imm8),
+        "vgf2p8affineinvqb" => BinaryWith(Gf2p8affineinvqb_xmm_xmmm128_imm8),
         "sha1msg1" => Binary(Sha1msg1_xmm_xmmm128),
         "sha1msg2" => Binary(Sha1msg2_xmm_xmmm128),
         "sha1nexte" => Binary(Sha1nexte_xmm_xmmm128),
@@ -231,16 +256,16 @@ fn outcome(suffix: &str) -> Option<Outcome> {
     })
 }
 
-/// The recipe of the intrinsic that has this name, and the features that it needs.
-pub(super) fn look_up(name: &[u8]) -> Option<(Recipe, Features)> {
-    let name: &str = str::from_utf8(name.strip_prefix(b"llvm.x86.")?).ok()?;
-    let &(prefix, needed) = EXTENSIONS.iter().find(|(prefix, _)| name.starts_with(prefix))?;
-    let stem: &str = &name[prefix.find('.').map_or(0, |dot| dot + 1)..];
-    let unsized_stem: Option<&str> = stem.strip_suffix(".128").or(stem.strip_suffix(".256"));
-    Some((recipe(unsized_stem.unwrap_or(stem))?, needed))
+/// A name without its `llvm.x86.`.
+pub(super) fn own_name(name: &[u8]) -> Option<&str> {
+    str::from_utf8(name.strip_prefix(b"llvm.x86.")?).ok()
 }
 
-/// Whether the function of this name is one of those that are expanded here.
-pub(in crate::legalize) fn is_x86_computation(name: &[u8]) -> bool {
-    look_up(name).is_some()
+/// The recipe of the intrinsic that has this name, and the features that it needs.
+pub(super) fn look_up(name: &[u8]) -> Option<(Recipe, Features)> {
+    let name: &str = own_name(name)?;
+    let &(prefix, needed) = EXTENSIONS.iter().find(|(prefix, _)| name.starts_with(prefix))?;
+    let stem: &str = &name[prefix.find('.').map_or(0, |dot| dot + 1)..];
+    let unsized_stem: Option<&str> = [".128", ".256", ".512"].into_iter().find_map(|size| stem.strip_suffix(size));
+    Some((recipe(unsized_stem.unwrap_or(stem))?, needed))
 }
