@@ -6,8 +6,9 @@ BIN := $(TARGET)/release
 TOOLS := $(notdir $(basename $(wildcard ir-cli/src/bin/*.rs)))
 EXAMPLE := test-suite/examples/squares.ll
 OUT := $(TARGET)/example
+CORPUS ?= $(TARGET)/corpus
 
-.PHONY: build run test fuzz lint install uninstall clean
+.PHONY: build run test test-llvm selfhost fuzz lint install uninstall clean
 
 build:
 	cargo build --release --locked --package ir-cli
@@ -27,6 +28,14 @@ run: build
 test:
 	cargo build --locked --package ir-cli
 	cargo test --locked --workspace
+
+# The tests that need clang 22, LLVM 22 with lld, a C++ compiler and gdb.
+test-llvm:
+	cargo test --locked --package test-suite --features llvm --test with_llvm
+
+# Builds the tools with themselves, and compares the two builds on the .ll files under CORPUS. Needs LLVM's opt.
+selfhost: build
+	test-suite/selfhost/run.sh $(BIN) '$(CORPUS)' $(TARGET)/selfhost
 
 # The long hunts for faults, which need LLVM 22 and Csmith. docs/fuzzing.md describes them.
 FUZZ := IR_TOOLS_BIN=$(BIN) cargo run --locked --package test-suite --bin ir-fuzz --

@@ -1,0 +1,4 @@
+//! The tests that need clang, LLVM or gdb. `make test-llvm` runs them.
+
+mod c_abi;
+mod real_code;
