@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use test_suite::fuzz::{Findings, csmith, programs, stress};
+use test_suite::fuzz::{Findings, csmith, programs, rules, stress};
 
 /// Hunt for miscompiles and crashes. The inputs that show a fault are kept in target/fuzz/faults
 #[derive(Parser)]
@@ -28,6 +28,14 @@ enum Hunt {
     },
     /// Print the module of random IR programs for the seeds
     Print,
+    /// Small random functions and variations of the tests of the rewrite rules, run before and after ir-opt
+    Rules,
+    /// Every function of one or two integer instructions, run before and after ir-opt. It takes no seeds
+    AllPairs {
+        /// The width of the integers
+        #[arg(value_parser = clap::value_parser!(u32).range(1..=6))]
+        bits: u32,
+    },
     /// Random C programs, compared with LLVM and gcc
     Csmith,
     /// Random functions from llvm-stress, which must be optimized and compiled
@@ -38,14 +46,16 @@ fn main() -> ExitCode {
     let Arguments { hunt, first, count } = Arguments::parse();
     let seeds = first..first + count;
     let findings: Findings = match hunt {
-        Hunt::Programs { reference } => programs::hunt(seeds.clone(), reference),
+        Hunt::Programs { reference } => programs::hunt(seeds, reference),
         Hunt::Print => {
             print!("{}", programs::module(seeds));
             return ExitCode::SUCCESS;
         }
-        Hunt::Csmith => csmith::hunt(seeds.clone()),
-        Hunt::Stress => stress::hunt(seeds.clone()),
+        Hunt::Rules => rules::hunt(seeds),
+        Hunt::AllPairs { bits } => rules::exhaust(bits),
+        Hunt::Csmith => csmith::hunt(seeds),
+        Hunt::Stress => stress::hunt(seeds),
     };
-    println!("seeds {seeds:?}: {findings}");
+    println!("{findings}");
     ExitCode::from(u8::from(!findings.faults.is_empty()))
 }

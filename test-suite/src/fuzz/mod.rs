@@ -6,9 +6,11 @@ pub mod csmith;
 mod generator;
 mod pipelines;
 pub mod programs;
+pub mod rules;
 mod samples;
 mod shrink;
 pub mod stress;
+mod types;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -78,4 +80,9 @@ fn link_and_run(objects: &str, seconds: u32) -> String {
 /// The seeds in groups that share a module, so that each tool starts once for many.
 fn batches(seeds: Range<u64>, size: u64) -> impl Iterator<Item = Vec<u64>> {
     seeds.clone().step_by(size as usize).map(move |first| (first..seeds.end.min(first + size)).collect())
+}
+
+/// The items, with commas between them.
+fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<String>>().join(", ")
 }

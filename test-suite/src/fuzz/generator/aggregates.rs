@@ -1,8 +1,8 @@
 //! Putting vectors, structs and arrays together, and taking them apart.
 
 use super::builder::Value;
-use super::types::{I32, Type};
 use super::{Generator, list};
+use crate::fuzz::types::{I32, Type};
 
 const REDUCTIONS: [&str; 9] = ["add", "mul", "and", "or", "xor", "smax", "smin", "umax", "umin"];
 

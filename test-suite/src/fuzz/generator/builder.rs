@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::loops::Index;
 use super::memory::{Region, Variable};
-use super::types::{I1, Type};
 use super::values::Reach;
 use super::{Generator, Part, list};
+use crate::fuzz::types::{I1, Type};
 
 /// An operand. It displays with its type.
 #[derive(Clone)]
@@ -47,6 +47,8 @@ pub struct Scope {
     pub expressions: Vec<(Type, Part)>,
     pub variables: Vec<Variable>,
     pub regions: Vec<Region>,
+    /// Parts of regions that have been accessed, so that accesses of other sizes can meet them.
+    pub places: Vec<Region>,
     pub indices: Vec<Index>,
     /// Blocks without phis that may be jumped to, as by `break` and `continue`.
     pub exits: Vec<Label>,

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::builder::Value;
 use super::memory::{Purpose, Region};
-use super::types::{I1, I8, I64, Type};
 use super::values::Reach;
 use super::{Generator, WINDOW, list};
+use crate::fuzz::types::{I1, I8, I64, Type};
 
 /// No call is written whose runs would take more instructions in all.
 const MAX_CALL_COST: u32 = 20_000;

@@ -6,15 +6,16 @@ use fastrand::Rng;
 
 use super::Generator;
 use super::builder::{Label, Value};
-use super::types::{I1, I32, Type};
+use crate::fuzz::types::{I1, I32, Type};
 
 pub type Statement = fn(&mut Generator<'_>);
 
 /// The statements that hold no others.
-const SIMPLE: [Statement; 8] = [
+const SIMPLE: [Statement; 9] = [
     |this| this.assign(),
     |this| this.store_to_region(),
     |this| this.bulk_write(),
+    |this| this.overlapping_accesses(),
     |this| this.call_statement(),
     |this| this.leave_early(),
     |this| this.report(),
@@ -163,6 +164,7 @@ impl Generator<'_> {
     fn switch(&mut self) {
         let (subject, cases): (Value, Vec<i128>) = self.switch_subject();
         let (ty, [join], picks_only): (Type, [Label; 1], bool) = (self.any_type(), self.labels(), self.one_in(3));
+        let ty: Type = if picks_only && self.rng.bool() { self.integer_type() } else { ty };
         let arms: Vec<Label> =
             (0..self.rng.usize(1..if picks_only { 12 } else { 5 })).map(|_| self.labels::<1>()[0]).collect();
         let table: String =
@@ -170,7 +172,7 @@ impl Generator<'_> {
         self.perform(format!("switch {subject}, label {} [{table} ]", arms[0]));
         let mut inputs: Vec<(Value, Label)> = Vec::new();
         for (index, &arm) in arms.iter().enumerate() {
-            let next: Option<Label> = arms.get(index + 1).copied().filter(|_| self.one_in(6));
+            let next: Option<Label> = arms.get(index + 1).copied().filter(|_| !picks_only && self.one_in(6));
             let input: (Value, Label) = self.arm(arm, next.unwrap_or(join), |this| {
                 if picks_only {
                     return this.constant(&ty);

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::builder::Value;
 use super::memory::Region;
-use super::types::{I8, I64, Type};
+use crate::fuzz::types::{I8, I64, Type};
 
 /// Regions up to this size may be read with loads, which leaves them fit to become values.
 const MAX_LOADED_BYTES: u32 = 48;

@@ -2,8 +2,8 @@
 
 use super::Generator;
 use super::builder::Value;
-use super::types::Type;
 use super::values::Risk;
+use crate::fuzz::types::Type;
 
 const ROUNDINGS: [&str; 7] = ["floor", "ceil", "trunc", "round", "roundeven", "rint", "nearbyint"];
 /// No float is converted to or from a wider integer.

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use super::builder::{Frame, Value};
 use super::calls::{Callee, MAX_RECURSION, Param, Prototype};
 use super::memory::Region;
-use super::types::{I8, I64, Type};
 use super::values::Reach;
 use super::{Generator, list};
+use crate::fuzz::types::{I8, I64, Type};
 
 const LINKAGES: [&str; 5] = ["internal", "internal", "dso_local", "linkonce_odr", "weak"];
 const ATTRIBUTES: [&str; 10] = [
@@ -82,6 +82,12 @@ impl Generator<'_> {
         let mut hash = self.declare_variable(&Value::zero(&I64));
         hash.is_writable = false;
         self.frame.scope.variables.push(hash);
+        // Without a value that can't be known, most of the function would fold away.
+        if !self.one_in(6) {
+            let ty = Type::Int(self.pick(&[32, 64]));
+            let unknown: Value = self.emit(&ty, format!("load {ty}, {}, align 1", self.regions[0].address));
+            self.offer(&unknown);
+        }
     }
 
     fn reveal_globals(&mut self) {

@@ -2,8 +2,8 @@
 
 use super::Generator;
 use super::builder::Value;
-use super::types::{I1, I32, Type};
 use super::values::Risk;
+use crate::fuzz::types::{I1, I32, Type};
 use crate::fuzz::{FLOAT_PREDICATES, INT_PREDICATES};
 
 impl Generator<'_> {

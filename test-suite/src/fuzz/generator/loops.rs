@@ -3,7 +3,7 @@
 use super::Generator;
 use super::builder::{Label, Value};
 use super::memory::{Purpose, Region};
-use super::types::{I32, I64, Type};
+use crate::fuzz::types::{I32, I64, Type};
 
 /// No place in a function runs more often in one call.
 const MAX_ROUNDS: u32 = 200;

@@ -1,9 +1,9 @@
 //! Variables, regions of bytes, the pointers into them, and the statements that write them.
 
 use super::builder::Value;
-use super::types::{I1, I8, I32, I64, Type};
 use super::values::Reach;
 use super::{Generator, WINDOW, list};
+use crate::fuzz::types::{I1, I8, I32, I64, Type};
 
 /// Small regions can be cut into values, and large ones hold the arrays that loops walk.
 const REGION_SIZES: [u32; 10] = [4, 8, 8, 12, 16, 16, 24, 48, 64, 192];
@@ -147,21 +147,29 @@ impl Generator<'_> {
         if size <= WINDOW && purpose != Purpose::Pointing && self.palette.contains(&Type::Ptr) && self.one_in(3) {
             return Some(Region::window(self.value(&Type::Ptr, 0), self.reach));
         }
-        let suits = |region: &&Region| {
-            region.size >= size
-                && (region.is_writable || purpose == Purpose::Reading)
-                && (region.reach <= self.reach || purpose != Purpose::Pointing)
-        };
+        let suits = |region: &&Region| self.suits(region, size, purpose);
         let regions: Vec<&Region> = self.frame.scope.regions.iter().filter(suits).collect();
         // Later ones are more local, and are preferred.
         let index: usize = self.rng.usize(..regions.len().max(1)).max(self.rng.usize(..regions.len().max(1)));
         regions.get(index).copied().cloned()
     }
 
+    fn suits(&self, region: &Region, size: u32, purpose: Purpose) -> bool {
+        region.size >= size
+            && (region.is_writable || purpose == Purpose::Reading)
+            && (region.reach <= self.reach || purpose != Purpose::Pointing)
+    }
+
     /// Some place with at least `size` bytes.
     pub(super) fn place(&mut self, size: u32, purpose: Purpose) -> Option<Region> {
-        let region: Region = self.region(size, purpose)?;
+        let recent: Vec<Region> = self.frame.scope.places.iter().rev().take(3).cloned().collect();
+        let again: Option<Region> = self.rng.choice(recent).filter(|place| self.suits(place, size, purpose));
+        let region: Region = match again {
+            Some(place) if self.rng.bool() => Region { size: place.size.min(size.max(8)), ..place },
+            _ => self.region(size, purpose)?,
+        };
         let place: Region = self.within(&region, size);
+        self.frame.scope.places.push(place.clone());
         if !self.one_in(10) {
             return Some(place);
         }
@@ -286,6 +294,26 @@ impl Generator<'_> {
             Some(place) => self.store(&value, &place),
             None => {}
         }
+    }
+
+    /// Loads and stores of several sizes within a few bytes.
+    pub(super) fn overlapping_accesses(&mut self) {
+        let Some(region) = self.place(8, Purpose::Writing) else { return };
+        let mut hash = Value::zero(&I64);
+        for _ in 0..self.rng.u32(3..9) {
+            self.optional(|this| {
+                let ty: Type = this.pick(&[I8, Type::Int(16), I32, I32, I64, Type::Float(32), Type::Float(64)]);
+                let offset: u32 = if this.rng.bool() { 0 } else { this.rng.u32(..=8 - ty.bits() / 8) };
+                let place: Region = this.at_offset(&region, offset);
+                if this.rng.bool() {
+                    this.store_any(&ty, &place);
+                } else {
+                    let value: Value = this.load(&ty, &place);
+                    hash = this.mix(&hash, &value);
+                }
+            });
+        }
+        self.accumulate(&hash);
     }
 
     fn atomic_access(&mut self, value: &Value, Region { address, .. }: &Region) {

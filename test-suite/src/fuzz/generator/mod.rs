@@ -21,17 +21,17 @@ mod functions;
 mod integers;
 mod loops;
 mod memory;
-mod types;
 mod values;
 
 use std::collections::HashSet;
 
 use fastrand::Rng;
 
+use super::list;
+use super::types::Type;
 use builder::Frame;
 use calls::Callee;
 use memory::{Region, Variable};
-use types::Type;
 use values::Reach;
 
 /// What every module of programs starts with. [`RUNTIME`] defines these functions.
@@ -151,9 +151,4 @@ impl Generator<'_> {
         self.symbols += 1;
         format!("@s{}.{kind}{}", self.seed, self.symbols)
     }
-}
-
-/// The items, with commas between them.
-fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<String>>().join(", ")
 }

@@ -1,8 +1,8 @@
 //! Expressions of any type: the leaves, the choices between two values, and the guards around what may be poison.
 
 use super::builder::{Label, Value};
-use super::types::{I1, Type};
 use super::{Generator, Part};
+use crate::fuzz::types::{I1, Type};
 
 /// How many of the latest values of a type are likely operands.
 const RECENT: usize = 4;
@@ -97,18 +97,24 @@ impl Generator<'_> {
             (Some(value), _) if rng.bool() => value,
             (_, Some(variable)) if rng.u32(..10) > 0 => self.read(&variable),
             (Some(value), _) => value,
-            _ if ty.is_integral() => self.converted_leaf(ty),
+            _ if ty.is_integral() || ty.is_floating() => self.converted_leaf(ty),
             _ => self.constant(ty),
         }
     }
 
-    /// Integers of a type that no value has yet, made from the latest of another width.
+    /// Numbers of a type that no value has yet, made from a recent integer so that they are no constant.
     fn converted_leaf(&mut self, ty: &Type) -> Value {
-        let mut values = self.frame.scope.values.iter().rev().map(|(value, _)| value);
-        match values.find(|value| value.ty.is_integral() && value.ty.length() == ty.length()).cloned() {
-            Some(value) => self.resize("sext", &value, ty),
-            None => self.constant(ty),
-        }
+        let values = self.frame.scope.values.iter().rev().map(|(value, _)| value);
+        let integers: Vec<Value> =
+            values.filter(|value| matches!(value.ty, Type::Int(8..=128))).take(RECENT).cloned().collect();
+        let Some(integer) = self.rng.choice(integers) else { return self.constant(ty) };
+        let scalar: Value = match ty.scalar() {
+            float @ Type::Float(_) => self.cast("sitofp", &integer, float),
+            other => self.resize("sext", &integer, other),
+        };
+        let Some(length) = ty.length() else { return scalar };
+        let (others, lane): (Value, u32) = (self.constant(ty), self.rng.u32(..length));
+        self.emit(ty, format!("insertelement {others}, {scalar}, i32 {lane}"))
     }
 
     fn operation(&mut self, ty: &Type, depth: u32) -> Value {

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 
-use super::list;
-use crate::fuzz::pick;
+use super::{list, pick};
 
 const USUAL_WIDTHS: [u32; 7] = [8, 16, 32, 32, 32, 64, 64];
 const ODD_WIDTHS: [u32; 16] = [1, 3, 7, 12, 24, 24, 33, 40, 48, 63, 65, 96, 128, 128, 128, 200];
@@ -110,6 +109,21 @@ impl Type {
             Type::Vector(length, element) => length * element.bits(),
             _ => self.members().iter().map(Type::bits).sum(),
         }
+    }
+
+    /// The size and the alignment in an array, of a type that has no scalar of an odd width.
+    pub fn layout(&self) -> (u32, u32) {
+        let members: Vec<Type> = self.members();
+        let size: u32 = self.bits().div_ceil(8).next_power_of_two();
+        let Some(align) = members.iter().map(|member| member.layout().1).max() else { return (size, size) };
+        let end: u32 = self.member_offset(members.len() - 1) + members[members.len() - 1].layout().0;
+        (end.next_multiple_of(align), align)
+    }
+
+    /// Where a member of a struct or an array starts.
+    pub fn member_offset(&self, index: usize) -> u32 {
+        let layouts: Vec<(u32, u32)> = self.members().iter().map(Type::layout).collect();
+        layouts[..=index].windows(2).fold(0, |start, pair| (start + pair[0].0).next_multiple_of(pair[1].1))
     }
 
     /// Whether any bytes are a value of this type, and a value says what all its bytes are. For the sake of their NaNs,
