@@ -86,6 +86,7 @@ impl Emitter<'_> {
             (Form::Commutative, _, Rm::Reg(other)) if other == dst => {
                 self.encode(encoding, dst, Reg::NONE, src.into(), immediate)
             }
+            (_, Special::Mask, Rm::Memory(slot)) => self.move_mask(encoding, Register::K0 + immediate, slot),
             (_, Special::Lane, _) => self.move_lane(encoding.code, inst, immediate),
             (Form::Tied, Special::FactorInXmm0, _) => {
                 if dst != src {
@@ -113,6 +114,16 @@ impl Emitter<'_> {
             _ => Instruction::with3(code, register(inst.dst, Size::B64), wide, lane),
         };
         self.assembler.emit(&instruction.expect("the operands fit"));
+    }
+
+    fn move_mask(&mut self, encoding: Encoding, mask: Register, slot: Address) {
+        let mut builder = Builder { instruction: of_code(encoding.code), operand_count: 0, reference: None };
+        let [before, after] =
+            if encoding.form == Form::Reversed { [Register::None, mask] } else { [mask, Register::None] };
+        builder.register(before);
+        self.add_memory(&mut builder, slot);
+        builder.register(after);
+        self.assembler.emit(&builder.instruction);
     }
 
     /// Emits an addition as `lea`, `inc` or `dec` where that is shorter, and returns whether it did.

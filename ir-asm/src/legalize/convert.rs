@@ -1,6 +1,6 @@
 //! Casts between integers of any width, pointers and floats.
 
-use ir_core::{Flags, FloatKind, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
+use ir_core::{FloatKind, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
 
 use super::float::format_of;
 use super::shape::Shape;
@@ -210,11 +210,12 @@ impl Legalizer<'_> {
 
     /// `2^exponent` as a float, which is infinite if it is too large.
     pub(super) fn power_of_two(&self, ty: Type, exponent: u32) -> Value {
-        let number = self.single_bit(Type::int(exponent + 1), exponent).as_constant();
-        let folded = number.and_then(|number| {
-            ir_core::fold::fold(self.module, Op::UiToFp, Flags::NONE, self.context.scalar_type(ty), &[number])
-        });
-        self.in_every_element(ty, folded.expect("the conversion of a number folds"))
+        let scalar: Type = self.context.scalar_type(ty);
+        let (width, (exponent_bits, _)) = (self.context.scalar_bits(scalar), format_of(scalar));
+        let infinite: u32 = (1 << exponent_bits) - 1;
+        let field: u128 = (infinite / 2 + exponent).min(infinite).into();
+        let leading_one: u128 = u128::from(scalar == Type::X86_FP80) << 63;
+        self.in_every_element(ty, self.context.float(scalar, field << (width - 1 - exponent_bits) | leading_one))
     }
 
     /// A `bitcast`, by way of memory unless the types allow better.

@@ -56,18 +56,51 @@ impl Legalizer<'_> {
         }
     }
 
-    /// A `call`, or a `callbr` with these targets.
-    pub(super) fn expand_assembly(
+    /// The type of the same bits in which an operand or a result is handed over. An `i128` can go whole into memory or
+    /// an xmm register, and a vector of `i1` is for a mask register.
+    fn carrier(&self, ty: Type) -> Type {
+        match self.context.fixed_vector(ty) {
+            Some((Type::I1, length)) => Type::int(length),
+            _ if ty == Type::I128 => Type::FP128,
+            _ => ty,
+        }
+    }
+
+    /// A `call`.
+    pub(super) fn expand_assembly(&mut self, operation: Operation<'_>) -> Value {
+        let types: Vec<Type> = self.assembly_results(operation.ty);
+        let carriers: Vec<Type> = types.iter().map(|&ty| self.carrier(ty)).collect();
+        if carriers == types {
+            return self.append_assembly(operation, &[]);
+        }
+        let tuple: Value =
+            self.append_assembly(Operation { ty: self.context.struct_type(&carriers, false), ..operation }, &[]);
+        let convert = |(index, ty): (u32, Type)| {
+            let carried: Value = self.member(tuple, index);
+            self.cast(Op::BitCast, carried, ty)
+        };
+        let results: Vec<Value> = (0..).zip(types).map(convert).collect();
+        if operation.ty.is_struct() { self.aggregate(operation.ty, &results) } else { results[0] }
+    }
+
+    fn assembly_results(&self, ty: Type) -> Vec<Type> {
+        match ty {
+            Type::VOID => Vec::new(),
+            _ if ty.is_struct() => members(self.context, ty).map(|member| member.0).collect(),
+            _ => vec![ty],
+        }
+    }
+
+    /// A `call` whose results are their own carriers, or a `callbr` with these targets.
+    pub(super) fn append_assembly(
         &mut self,
         Operation { op, ty, operands }: Operation<'_>,
         targets: &[Block],
     ) -> Value {
-        let results: Vec<Type> =
-            if ty.is_struct() { members(self.context, ty).map(|member| member.0).collect() } else { vec![ty] };
-        let mut types = results
-            .into_iter()
-            .filter(|&ty| ty != Type::VOID)
-            .chain(operands.iter().map(|&operand| self.type_of(operand)));
+        let carry = |&operand: &Value| self.cast(Op::BitCast, operand, self.carrier(self.type_of(operand)));
+        let operands: Parts = operands.iter().map(carry).collect();
+        let mut types =
+            self.assembly_results(ty).into_iter().chain(operands.iter().map(|&operand| self.type_of(operand)));
         if let Some(split) = types.find(|&ty| !self.fits_one_register(ty)) {
             let name: String = ir_core::print::ty(self.module, split);
             return self.refuse(ty, format!("inline assembly with an operand of type `{name}`"));

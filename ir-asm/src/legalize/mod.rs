@@ -242,7 +242,7 @@ impl Legalizer<'_> {
             Op::Call(signature, _)
                 if self.calls_assembly(operands) && self.context.signature_data(signature).bundles.is_empty() =>
             {
-                self.expand_assembly(operation, &[])
+                self.expand_assembly(operation)
             }
             Op::Call(..) => self.expand_call(operation),
             Op::Load(access) => self.expand_load(ty, operands[0], access),
@@ -277,7 +277,7 @@ impl Legalizer<'_> {
             Op::Ret => self.expand_return(operands[0]),
             Op::Resume => self.expand_resume(operands[0]),
             Op::Switch => self.expand_switch(&operands, &targets),
-            Op::CallBr(_) if self.calls_assembly(&operands) => return self.expand_assembly(operation, &targets),
+            Op::CallBr(_) if self.calls_assembly(&operands) => return self.append_assembly(operation, &targets),
             Op::Invoke(_) => return self.expand_invoke(operation, [targets[0], targets[1]], original),
             op => return self.refuse(operation.ty, format!("the instruction `{}`", op.opcode().spelling())),
         }

@@ -67,6 +67,8 @@ pub(crate) enum Special {
     FactorInXmm0,
     /// It moves the lane that its immediate names into or out of `src`, which is a `ymm` or `zmm` register.
     Lane,
+    /// The operand besides memory is the mask register whose number stands in place of an immediate.
+    Mask,
     /// An SSE4.2 search, which writes `rcx` or `xmm0`.
     Search,
     /// As `Search`, and reads `rdx` and `rax`.

@@ -264,7 +264,10 @@ impl<'a> Selector<'a> {
         for (index, (ty, place)) in (0..).zip(self.result_types(ty).into_iter().zip(places)) {
             match (place, self.needed_result(inst, index)) {
                 (Place::Register(reg), Some(home)) => self.receive(home, reg, ty, attrs),
-                (Place::Lane(reg, lane), Some(home)) => self.take_lane(home, reg, lane),
+                (Place::Lane(reg, lane), Some(home)) => {
+                    let value: Reg = self.extract_lane(reg, lane);
+                    self.move_to(home, value, ty);
+                }
                 (Place::X87, Some(home)) => {
                     let value: Reg = self.pop_x87();
                     self.move_to(home, value, ty);

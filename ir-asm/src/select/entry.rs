@@ -106,10 +106,7 @@ impl<'a> Selector<'a> {
             let value: Reg = match place {
                 Place::Register(reg) => reg,
                 Place::Stack(offset) => self.load(ty, Address::anchored(Anchor::INCOMING).plus(offset)),
-                Place::Lane(reg, lane) => {
-                    self.take_lane(home, reg, lane);
-                    continue;
-                }
+                Place::Lane(reg, lane) => self.extract_lane(reg, lane),
                 Place::Copied { .. } | Place::X87 => continue,
             };
             self.receive(home, value, ty, self.context.attrs(signature.param(index)));

@@ -84,6 +84,11 @@ impl Selector<'_> {
                 let selector: i32 = self.assembler.type_id(type_info);
                 return self.number(u64::from(selector as u32));
             }
+            Trap | UbsanTrap | DebugTrap if let Some(name) = self.trap_function(inst) => {
+                let code: Vec<Reg> =
+                    arguments.iter().map(|&code| self.extended(code, Extension::Zero, Size::B32)).collect();
+                self.call_runtime(&name, &code);
+            }
             Trap | UbsanTrap => self.effect(Encoding::of(Code::Ud2), Reg::NONE, Rm::None, 0),
             DebugTrap => self.effect(Encoding::of(Code::Int3), Reg::NONE, Rm::None, 0),
             GetRounding => return self.rounding_mode(),
@@ -92,6 +97,13 @@ impl Selector<'_> {
             _ => return self.refuse_intrinsic(inst),
         }
         Reg::NONE
+    }
+
+    /// The function that `-ftrap-function` wants called in place of a trap.
+    fn trap_function(&self, trap: Inst) -> Option<String> {
+        let name: &[u8] =
+            self.context.attrs(self.call_signature(trap).function_attrs).string(self.context, "trap-func-name")?;
+        Some(String::from_utf8_lossy(name).into_owned())
     }
 
     /// The intrinsics that are known only by their names, and that legalization leaves alone.

@@ -3,7 +3,7 @@
 //! SSE instructions leave those lanes alone, so the allocator need not know of them.
 
 use iced_x86::Code;
-use ir_core::{Type, Value};
+use ir_core::Value;
 
 use super::Selector;
 use crate::abi::Place;
@@ -30,14 +30,13 @@ impl Selector<'_> {
         }
     }
 
-    /// Takes an upper lane out of a physical register, into `home`.
-    pub(super) fn take_lane(&mut self, home: Reg, reg: Reg, lane: u8) {
+    /// Takes an upper lane out of a physical register.
+    pub(super) fn extract_lane(&mut self, reg: Reg, lane: u8) -> Reg {
         let code: Code = match lane {
             1 => Code::VEX_Vextractf128_xmmm128_ymm_imm8,
             _ => Code::EVEX_Vextractf32x4_xmmm128_k1z_zmm_imm8,
         };
-        let value: Reg = self.xmm(Encoding::of(code).special(Special::Lane), reg, Rm::None, lane.into());
-        self.move_to(home, value, Type::FP128);
+        self.xmm(Encoding::of(code).special(Special::Lane), reg, Rm::None, lane.into())
     }
 
     /// Clears the upper lanes of all registers. SSE instructions are slow on many processors until that is done.

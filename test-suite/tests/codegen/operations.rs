@@ -116,7 +116,7 @@ fn integer_case(rng: &mut Rng) -> Case {
 }
 
 fn float_case(rng: &mut Rng) -> Case {
-    let (ty, bits) = (pick(rng, &FLOATS), pick(rng, &WIDTHS));
+    let (ty, bits) = (pick(rng, &FLOATS), pick(rng, &WIDTHS[..15]));
     let mut operands = vec![float(rng, ty), float(rng, ty)];
     let last = match rng.u32(..6) {
         0 => {

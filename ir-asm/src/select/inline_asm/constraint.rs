@@ -32,6 +32,10 @@ pub(super) struct Constraint<'a> {
     /// An output that is written before the inputs have been read.
     pub is_early: bool,
     pub registers: RegSet,
+    /// A register that the allocator does not know: a mask, or one past the first sixteen vector registers.
+    pub untracked: Option<Register>,
+    /// Any of the mask registers from `k1` on will do.
+    pub allows_mask: bool,
     /// For the x87 stack, the depth if it is fixed.
     pub stack: Option<Option<u32>>,
     pub allows_memory: bool,
@@ -51,21 +55,31 @@ pub(super) struct Constraints<'a> {
     pub clobbers: RegSet,
     /// A bit for each depth of the x87 stack that the text pops.
     pub popped: u8,
+    /// A bit for each mask register that the text changes.
+    pub clobbered_masks: u8,
 }
 
 impl<'a> Constraints<'a> {
-    pub fn parse(text: &'a [u8]) -> Self {
+    /// How many sets of alternatives there are to choose from.
+    pub fn alternative_count(text: &[u8]) -> usize {
+        let counts = text.split(|&byte| byte == b',').map(|constraint| constraint.split(|&byte| byte == b'|').count());
+        counts.max().unwrap_or(1)
+    }
+
+    /// Takes this alternative of each constraint that has several.
+    pub fn parse(text: &'a [u8], alternative: usize) -> Self {
         let mut all = Self::default();
         for constraint in text.split(|&byte| byte == b',').filter(|constraint| !constraint.is_empty()) {
             match constraint {
                 // Other names are of state that we keep nothing in, such as the flags.
                 [b'~', b'{', name @ .., b'}'] => match register_named(name) {
                     Some(register) if register.is_st() => all.popped |= 1 << register.number(),
+                    Some(register) if register.is_k() => all.clobbered_masks |= 1 << register.number(),
                     Some(register) => all.clobbers |= physical(register).map_or(RegSet::EMPTY, RegSet::from),
                     None => {}
                 },
                 [b'~', ..] => {}
-                _ => all.operands.push(Constraint::parse(constraint)),
+                _ => all.operands.push(Constraint::parse(constraint, alternative)),
             }
         }
         all
@@ -73,7 +87,7 @@ impl<'a> Constraints<'a> {
 }
 
 impl<'a> Constraint<'a> {
-    fn parse(text: &'a [u8]) -> Self {
+    fn parse(text: &'a [u8], alternative: usize) -> Self {
         let (marks, codes) = text.split_at(text.iter().take_while(|byte| b"=!*&%".contains(byte)).count());
         let mut constraint = Self {
             text,
@@ -85,6 +99,8 @@ impl<'a> Constraint<'a> {
             is_indirect: marks.contains(&b'*'),
             is_early: marks.contains(&b'&'),
             registers: RegSet::EMPTY,
+            untracked: None,
+            allows_mask: false,
             stack: None,
             allows_memory: false,
             is_address: false,
@@ -92,8 +108,7 @@ impl<'a> Constraint<'a> {
             tie: None,
             condition: None,
         };
-        // Of several alternatives, the first must do.
-        let mut rest: &[u8] = codes.split(|&byte| byte == b'|').next().unwrap_or_default();
+        let mut rest: &[u8] = codes.split(|&byte| byte == b'|').take(alternative + 1).last().unwrap_or_default();
         while !rest.is_empty() {
             let length: usize = match rest {
                 [b'{', ..] => rest.iter().position(|&byte| byte == b'}').map_or(rest.len(), |end| end + 1),
@@ -115,7 +130,10 @@ impl<'a> Constraint<'a> {
             [b'{', ref name @ .., b'}'] => match register_named(name) {
                 Some(register) if register.is_st() => self.stack = Some(Some(register.number() as u32)),
                 Some(Register::AH | Register::BH | Register::CH | Register::DH) | None => {}
-                Some(register) => self.registers |= physical(register).map_or(RegSet::EMPTY, RegSet::from),
+                Some(register) => match physical(register) {
+                    Some(reg) => self.registers |= reg.into(),
+                    None => self.untracked = Some(register),
+                },
             },
             [b'0'..=b'9', ..] => self.tie = String::from_utf8_lossy(code).parse().ok(),
             [b'r' | b'q' | b'l'] => self.registers |= GENERAL,
@@ -123,6 +141,7 @@ impl<'a> Constraint<'a> {
             [b'Q'] => self.registers |= FIRST_FOUR,
             [b'x' | b'v'] | [b'^', b'Y', b'i' | b't' | b'2'] => self.registers |= VECTOR,
             [b'^', b'Y', b'z'] => self.registers |= Reg::physical(Bank::Xmm, 0).into(),
+            [b'k'] | [b'^', b'Y', b'k'] => self.allows_mask = true,
             [b'A'] => self.registers |= Reg::RAX.into(),
             [letter] if let Some(number) = b"acdb..SD".iter().position(|&known| known == letter && known != b'.') => {
                 self.registers |= Reg::physical(Bank::Int, number as u32).into();

@@ -13,8 +13,9 @@ use super::Selector;
 use super::call::RegisterMove;
 use crate::abi::bank_of;
 use crate::inline_asm::{Argument, sized_register};
+use crate::mir::x86::{Encoding, Special};
 use crate::mir::{Address, Assembly, AssemblyOperand, Bank, CallId, CallInfo, Callee, Kind, Reg, RegSet, Size};
-use constraint::Constraints;
+
 use places::{Operand, Place};
 
 /// How often a `callbr` is taken to go to each of its indirect targets.
@@ -77,11 +78,12 @@ impl<'a> Selector<'a> {
     }
 
     fn prepare_assembly(&mut self, inst: Inst, asm: &'a InlineAsm) -> Option<Prepared<'a>> {
-        let constraints = Constraints::parse(self.context.bytes(asm.constraints));
-        let operands: Vec<Operand<'a>> =
-            self.place_operands(inst, &constraints).map_err(|what| self.refuse(what)).ok()?;
+        let (constraints, mut operands) =
+            self.place_operands(inst, self.context.bytes(asm.constraints)).map_err(|what| self.refuse(what)).ok()?;
+        self.fill_tied_memory(&mut operands);
         let slots: Vec<Option<Address>> = operands.iter().map(|operand| self.spill_for_text(operand)).collect();
         let pushed: Vec<u32> = self.push_stack_inputs(&operands);
+        self.fill_masks(&operands);
         let reads: RegSet = self.fill_operand_registers(&operands);
         for (reg, input) in wide_registers(&operands) {
             (1..).zip(input.upper_lanes).for_each(|(lane, &value)| self.fill_lane(reg, lane, value));
@@ -115,6 +117,47 @@ impl<'a> Selector<'a> {
         let callee = Callee::Assembly(self.out.assemblies.push(assembly));
         let call: CallId = self.out.calls.push(CallInfo::new(callee, reads, clobbers));
         Some(Prepared { call, operands, slots, left_on_stack })
+    }
+
+    /// Stores each input that is tied to an output in memory there, and makes it stand for that memory.
+    fn fill_tied_memory(&mut self, operands: &mut [Operand<'a>]) {
+        for index in 0..operands.len() {
+            let input: Operand<'a> = operands[index];
+            let (Place::Memory(_), Some(tie), Some(value)) = (input.place, input.constraint.tie, input.argument) else {
+                continue;
+            };
+            let Some(pointer) = operands[tie].argument else { continue };
+            operands[index] = operands[tie];
+            let to: Address = self.address(pointer);
+            if !input.constraint.is_indirect {
+                let lanes = (0..).step_by(16).zip(std::iter::once(&value).chain(input.upper_lanes));
+                lanes.for_each(|(offset, &lane)| self.store_value(to.plus(offset), lane));
+            } else if value != pointer {
+                let from: Address = self.address(value);
+                self.copy_memory(to, from, self.context.size_of(input.ty).unwrap_or(0));
+            }
+        }
+    }
+
+    /// Moves inputs into mask registers, by way of memory. No other code touches those.
+    fn fill_masks(&mut self, operands: &[Operand<'_>]) {
+        let inputs = operands.iter().filter(|operand| operand.is_input());
+        let filled = inputs.filter_map(|input| match input.place {
+            Place::Untracked(mask) => Some((mask, input.ty, self.input_in_slot(input))),
+            _ => None,
+        });
+        for (mask, ty, slot) in filled.collect::<Vec<(Register, Type, Address)>>() {
+            let load: Encoding = Encoding::of(mask_transfers(ty)[0]).special(Special::Mask);
+            self.effect(load, Reg::NONE, slot, mask.number() as i32);
+        }
+    }
+
+    /// The slot that now holds an output's mask register.
+    fn save_mask(&mut self, mask: Register, ty: Type) -> Address {
+        let slot: Address = self.scratch_slot(SLOT_BYTES);
+        let store: Encoding = Encoding::of(mask_transfers(ty)[1]).reversed().special(Special::Mask);
+        self.effect(store, Reg::NONE, slot, mask.number() as i32);
+        slot
     }
 
     /// Gives a slot to a value that the text wants in memory.
@@ -218,6 +261,7 @@ impl<'a> Selector<'a> {
                     Argument::NearMemory(referent, offset)
                 }
             },
+            Place::Untracked(register) => Argument::Register(register),
             Place::Stack(depth) => Argument::Register(Register::ST0 + depth),
             Place::Number(number) => Argument::Number(number),
             Place::Symbol(referent, offset) => Argument::Address(referent, offset),
@@ -251,36 +295,39 @@ impl<'a> Selector<'a> {
         raw.extend(outputs.iter().map(|(output, _)| match output.place {
             Place::Register(reg) => self.copy_of(reg, Size::B64),
             Place::Flags(condition) => self.flag(condition),
+            Place::Untracked(mask) => {
+                let slot: Address = self.save_mask(mask, output.ty);
+                self.load(output.ty, slot)
+            }
             _ => Reg::NONE,
         }));
-        self.take_upper_lanes(inst, &prepared.operands);
+        let upper_lanes = self.take_upper_lanes(&prepared.operands);
         let popped: Vec<Address> = self.pop_stack_outputs(prepared);
         for ((output, slot), raw) in outputs.into_iter().zip(raw) {
             let value: Reg = match (output.place, slot) {
                 (Place::Register(reg), _) if reg.physical_bank() != bank_of(output.ty) => {
                     self.in_bank(raw, word_of(reg.physical_bank()), bank_of(output.ty))
                 }
-                (Place::Register(_), _) => raw,
+                (Place::Register(_) | Place::Untracked(_), _) => raw,
                 (Place::Flags(_), _) => self.load_int(Size::B8, raw),
                 (Place::Stack(depth), _) if let Some(&slot) = popped.get(depth as usize) => self.load(output.ty, slot),
                 (_, Some(slot)) => self.load(output.ty, slot),
                 _ => continue,
             };
-            self.deliver(inst, output, value);
+            self.deliver(inst, output, 0, value);
         }
+        upper_lanes.into_iter().for_each(|(output, lane, value)| self.deliver(inst, output, lane, value));
     }
 
-    fn take_upper_lanes(&mut self, inst: Inst, operands: &[Operand<'_>]) {
-        for (reg, output) in wide_registers(operands) {
-            for lane in 1..output.lanes {
-                if let Some(home) = output.result.and_then(|first| self.needed_result(inst, first + u32::from(lane))) {
-                    self.take_lane(home, reg, lane);
-                }
-            }
-        }
+    /// Gives each upper lane of the outputs in wide registers: its output, its number, and the register that now has it.
+    fn take_upper_lanes<'o>(&mut self, operands: &'o [Operand<'o>]) -> Vec<(&'o Operand<'o>, u8, Reg)> {
+        let outputs = wide_registers(operands).filter(|(_, operand)| operand.is_output());
+        let lanes = outputs.flat_map(|(reg, output)| (1..output.lanes).map(move |lane| (output, lane, reg)));
+        let taken = lanes.map(|(output, lane, reg)| (output, lane, self.extract_lane(reg, lane))).collect();
         if wide_registers(operands).next().is_some() {
             self.clear_upper_lanes();
         }
+        taken
     }
 
     /// Empties the x87 stack, and returns the slots of the outputs by their depth.
@@ -297,14 +344,14 @@ impl<'a> Selector<'a> {
         slots
     }
 
-    /// Makes a value the call's result, or stores it where the call's argument points.
-    fn deliver(&mut self, inst: Inst, output: &Operand<'_>, value: Reg) {
+    /// Makes a value one lane of the call's result, or stores it where the call's argument points.
+    fn deliver(&mut self, inst: Inst, output: &Operand<'_>, lane: u8, value: Reg) {
         let value: Reg = if output.ty == Type::I1 { self.low_bit(value) } else { value };
         if let Some(index) = output.result {
-            self.set_result(inst, index, value, output.ty);
+            self.set_result(inst, index + u32::from(lane), value, output.ty);
         } else if let Some(pointer) = output.argument {
             let address: Address = self.address(pointer);
-            self.store(output.ty, address, value);
+            self.store(output.ty, address.plus(16 * i32::from(lane)), value);
         }
     }
 }
@@ -320,6 +367,15 @@ fn wide_registers<'o>(operands: &'o [Operand<'o>]) -> impl Iterator<Item = (Reg,
 /// The type of 64 bits that a bank holds.
 fn word_of(bank: Bank) -> Type {
     if bank == Bank::Int { Type::I64 } else { Type::DOUBLE }
+}
+
+/// The instructions that load a mask register from an integer of this type in memory, and that store one there.
+fn mask_transfers(ty: Type) -> [Code; 2] {
+    match ty {
+        Type::I64 => [Code::VEX_Kmovq_kr_km64, Code::VEX_Kmovq_m64_kr],
+        Type::I32 => [Code::VEX_Kmovd_kr_km32, Code::VEX_Kmovd_m32_kr],
+        _ => [Code::VEX_Kmovw_kr_km16, Code::VEX_Kmovw_m16_kr],
+    }
 }
 
 /// The instructions that push a float of this type from memory, and that pop one to there.

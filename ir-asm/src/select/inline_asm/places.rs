@@ -1,5 +1,6 @@
 //! Gives each operand of inline assembly its place. Registers are fixed here, so the allocator sees an ordinary call.
 
+use iced_x86::Register;
 use ir_core::{AttrKind, Constant, Context, Inst, Module, SignatureData, Type, Value, zero_extend};
 
 use super::constraint::{Constraint, Constraints, Direction, GENERAL};
@@ -15,6 +16,7 @@ use crate::target::is_segment_pointer;
 /// The numbers of the registers of a bank, with those last that a function must save.
 const PREFERENCE: [u32; 16] = [0, 1, 2, 6, 7, 8, 9, 10, 11, 3, 12, 13, 14, 15, 5, 4];
 const X87_DEPTH: u32 = 8;
+const MAX_ALTERNATIVES: usize = 30;
 
 /// Where an operand is while the text runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,6 +25,8 @@ pub(super) enum Place {
     Register(Reg),
     /// In memory; with a register to hold the address, if that needs one.
     Memory(Option<Reg>),
+    /// In a register that the allocator does not know.
+    Untracked(Register),
     /// At this depth of the x87 stack.
     Stack(u32),
     Number(i64),
@@ -63,9 +67,23 @@ impl Operand<'_> {
 }
 
 impl<'a> Selector<'a> {
-    /// The operands of a call of inline assembly, each with its place.
-    pub(super) fn place_operands(&self, call: Inst, constraints: &Constraints<'a>) -> Result<Vec<Operand<'a>>, String> {
+    /// The first set of alternative constraints that can be met, and the operands with their places under it.
+    pub(super) fn place_operands(
+        &self,
+        call: Inst,
+        text: &'a [u8],
+    ) -> Result<(Constraints<'a>, Vec<Operand<'a>>), String> {
+        let attempt = |alternative: usize| {
+            let constraints: Constraints<'a> = Constraints::parse(text, alternative);
+            self.meet_constraints(call, &constraints).map(|operands| (constraints, operands))
+        };
+        let others = 1..Constraints::alternative_count(text).min(MAX_ALTERNATIVES);
+        attempt(0).or_else(|refusal| others.map(attempt).find(Result::is_ok).unwrap_or(Err(refusal)))
+    }
+
+    fn meet_constraints(&self, call: Inst, constraints: &Constraints<'a>) -> Result<Vec<Operand<'a>>, String> {
         let mut operands: Vec<Operand<'a>> = self.list_operands(call, constraints);
+        choose_masks(&mut operands, constraints.clobbered_masks);
         let mut next_depth: u32 = operands
             .iter()
             .filter(|operand| operand.is_input())
@@ -77,12 +95,13 @@ impl<'a> Selector<'a> {
             let is_tied: bool = operands.iter().any(|other| other.constraint.tie == Some(index));
             operands[index].place = match (operand.constraint.direction, operand.constraint.tie) {
                 (Direction::Label, _) => Some(operand.place),
-                (Direction::Input, Some(output)) => {
-                    operands.get(output).filter(|output| output.is_output()).map(|output| output.place)
-                }
+                (Direction::Input, Some(output)) => operands
+                    .get(output)
+                    .filter(|output| output.is_output() && self.can_share(&operand, output))
+                    .map(|output| output.place),
                 _ => self.kind_of_place(&operand, is_tied, &mut next_depth),
             }
-            .filter(|&place| fits(&operand, place))
+            .filter(|&place| self.fits(call, &operand, place))
             .ok_or_else(|| {
                 operand.refusal(&format!("is given this `{}`", ir_core::print::ty(self.input.module, operand.ty)))
             })?;
@@ -128,8 +147,9 @@ impl<'a> Selector<'a> {
                     let value: Value = arguments.split_off_first().copied().unwrap_or(Constant::NULL.into());
                     operand.upper_lanes = arguments.split_off(..usize::from(operand.lanes - 1)).unwrap_or_default();
                     let pointee: Option<Type> = self.context.attrs(signature.param(index)).ty(AttrKind::ElementType);
-                    (operand.argument, operand.ty) =
-                        (Some(value), pointee.map_or(self.type_of(value), |ty| self.held_as(ty)));
+                    operand.argument = Some(value);
+                    (operand.ty, operand.lanes) = pointee
+                        .map_or((self.type_of(value), operand.lanes), |ty| self.held_as(ty, constraint.direction));
                 }
             }
             operand
@@ -137,9 +157,13 @@ impl<'a> Selector<'a> {
         constraints.operands.iter().map(operand).collect()
     }
 
-    /// The type in which a register holds what an indirect operand points to.
-    fn held_as(&self, ty: Type) -> Type {
-        if ty.is_vector() && self.context.store_size_of(ty) == Some(16) { Type::FP128 } else { ty }
+    /// The type and the number of the parts in which a register holds what an indirect operand points to.
+    fn held_as(&self, ty: Type, direction: Direction) -> (Type, u8) {
+        match self.context.store_size_of(ty).filter(|_| ty.is_vector() || ty.is_int()) {
+            Some(16) => (Type::FP128, 1),
+            Some(size @ (32 | 64)) if direction == Direction::Output => (Type::FP128, size as u8 / 16),
+            _ => (ty, 1),
+        }
     }
 
     /// The best sort of place that an operand's constraint allows.
@@ -148,6 +172,7 @@ impl<'a> Selector<'a> {
         let constant: Option<Constant> =
             operand.argument.and_then(Value::as_constant).filter(|_| !constraint.is_indirect);
         let in_memory = |pointer: Value| Place::Memory((!self.needs_no_register(pointer)).then_some(Reg::NONE));
+        let suits_register: bool = suits_register(operand, constraint.registers);
         Some(match (constraint.condition, constraint.stack, operand.argument) {
             (Some(condition), ..) => Place::Flags(condition),
             (.., Some(pointer))
@@ -155,23 +180,52 @@ impl<'a> Selector<'a> {
             {
                 return None;
             }
-            _ if operand.lanes > 1 => {
-                return (constraint.registers.mask(Bank::Xmm) != 0).then_some(Place::Register(Reg::NONE));
-            }
             _ if let Some(place) = constant.and_then(|constant| immediate(self.input.module, constraint, constant)) => {
                 place
             }
             (.., Some(pointer))
-                if constraint.is_address || (constraint.is_indirect && constraint.allows_memory && !is_tied) =>
+                if constraint.is_address
+                    || (constraint.is_indirect && constraint.allows_memory && !(is_tied && suits_register)) =>
             {
                 in_memory(pointer)
             }
             (_, Some(Some(depth)), _) => Place::Stack(depth),
             (_, Some(None), _) if operand.is_input() => Place::Stack(std::mem::replace(next_depth, *next_depth + 1)),
-            _ if constraint.registers != RegSet::EMPTY && operand.ty != Type::X86_FP80 => Place::Register(Reg::NONE),
+            _ if suits_register => Place::Register(Reg::NONE),
+            _ if let Some(register) = constraint.untracked => Place::Untracked(register),
             _ if constraint.allows_memory && !constraint.is_indirect => Place::Memory(None),
             _ => return None,
         })
+    }
+
+    /// Whether an input can be put where the output is that it is tied to.
+    fn can_share(&self, input: &Operand<'_>, output: &Operand<'_>) -> bool {
+        let size = |operand: &Operand<'_>| self.context.size_of(operand.ty).map(|size| size * u64::from(operand.lanes));
+        match output.place {
+            Place::Memory(_) => {
+                output.constraint.is_indirect && !is_short_float(input.ty) && size(input) <= size(output)
+            }
+            Place::Register(_) => suits_register(input, output.constraint.registers),
+            _ => true,
+        }
+    }
+
+    /// Whether we can move an operand to or from a place.
+    fn fits(&self, call: Inst, operand: &Operand<'_>, place: Place) -> bool {
+        let is_value: bool = is_value(operand.ty) && operand.lanes == 1;
+        let is_unused = |first: u32| {
+            (first..first + u32::from(operand.lanes)).all(|index| self.needed_result(call, index).is_none())
+        };
+        match place {
+            Place::Untracked(register) if register.is_k() => is_value && operand.ty.is_int(),
+            Place::Untracked(_) => operand.result.is_some_and(is_unused) && !self.body[call].op.is_terminator(),
+            Place::Stack(depth) => {
+                depth < X87_DEPTH && matches!(operand.ty, Type::FLOAT | Type::DOUBLE | Type::X86_FP80)
+            }
+            Place::Flags(_) => operand.is_output() && is_value && operand.ty.is_int(),
+            Place::Memory(_) => operand.constraint.tie.is_some() || operand.constraint.is_indirect || is_value,
+            Place::Register(_) | Place::Number(_) | Place::Symbol(..) | Place::Target(_) => true,
+        }
     }
 
     /// Whether a pointer is a fixed place in the frame, or can be reached from `rip`.
@@ -205,20 +259,27 @@ fn fixed_depth(input: &Operand<'_>, operands: &[Operand<'_>]) -> Option<u32> {
     input.constraint.tie.and_then(|output| operands.get(output)).unwrap_or(input).constraint.stack?
 }
 
-/// Whether we can move an operand to or from a place.
-fn fits(operand: &Operand<'_>, place: Place) -> bool {
-    let is_value: bool = is_legal(operand.ty) && !matches!(operand.ty, Type::VOID | Type::METADATA);
-    match place {
-        Place::Register(_) if operand.lanes > 1 => true,
-        _ if operand.lanes > 1 => false,
-        Place::Register(_) => {
-            is_value && operand.ty != Type::X86_FP80 && !(operand.constraint.is_indirect && is_short_float(operand.ty))
-        }
-        Place::Stack(depth) => depth < X87_DEPTH && matches!(operand.ty, Type::FLOAT | Type::DOUBLE | Type::X86_FP80),
-        Place::Flags(_) => operand.is_output() && is_value && operand.ty.is_int(),
-        Place::Memory(_) => operand.constraint.tie.is_none() && (operand.constraint.is_indirect || is_value),
-        Place::Number(_) | Place::Symbol(..) | Place::Target(_) => true,
+fn is_value(ty: Type) -> bool {
+    is_legal(ty) && !matches!(ty, Type::VOID | Type::METADATA)
+}
+
+/// Whether one of these registers can hold an operand.
+fn suits_register(operand: &Operand<'_>, registers: RegSet) -> bool {
+    match operand.ty {
+        Type::X86_FP80 => false,
+        Type::FP128 => registers.mask(Bank::Xmm) != 0,
+        ty => registers != RegSet::EMPTY && is_value(ty) && !(operand.constraint.is_indirect && is_short_float(ty)),
     }
+}
+
+/// Gives each operand that wants any mask register one of its own, while there are some.
+fn choose_masks(operands: &mut [Operand<'_>], clobbered: u8) {
+    let named: Vec<Register> = operands.iter().filter_map(|operand| operand.constraint.untracked).collect();
+    let unclobbered = (1..8).filter(|number| clobbered >> number & 1 == 0).map(|number: u32| Register::K0 + number);
+    let wanting = operands.iter_mut().filter(|operand| operand.constraint.allows_mask);
+    wanting
+        .zip(unclobbered.filter(|mask| !named.contains(mask)))
+        .for_each(|(operand, mask)| operand.constraint.untracked = Some(mask));
 }
 
 /// The operands with the fewest registers to choose from go first. An input and an output share one only when no
