@@ -17,6 +17,12 @@ const BATCH: u64 = 20;
 const RUN_SECONDS: u32 = 2;
 /// How many passes each batch tries alone. They take turns.
 const SINGLE_PASSES: usize = 2;
+const LLVM_PASSES: [&str; 4] = [
+    "debugify",
+    "function(mem2reg),debugify",
+    "default<O2>",
+    "function(sroa,simplifycfg,lcssa),cgscc(function-attrs),debugify",
+];
 
 /// What says which output is right.
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -30,6 +36,8 @@ pub enum Reference {
 /// One way from a module to an object.
 #[derive(Clone)]
 struct Route {
+    /// LLVM's passes, which run first. They bring shapes and annotations that ours never make.
+    llvm_passes: Option<&'static str>,
     passes: Vec<String>,
     /// The flags of `ir-asm`.
     flags: String,
@@ -46,7 +54,7 @@ pub fn hunt(seeds: Range<u64>, reference: Reference) -> Findings {
     let mut hunt = Hunt { folder: Folder::new(), reference, findings: Findings::default() };
     hunt.folder.write("runtime.c", RUNTIME).shell("cc -c -O1 -fexceptions runtime.c").success();
     for batch in batches(seeds, BATCH) {
-        hunt.check(&batch, &routes(batch[0] / BATCH));
+        hunt.check(&batch, &routes(batch[0] / BATCH, reference));
     }
     hunt.findings
 }
@@ -57,7 +65,7 @@ pub fn module(seeds: impl IntoIterator<Item = u64>) -> String {
 }
 
 /// The routes of the batch with this number.
-fn routes(number: u64) -> Vec<Route> {
+fn routes(number: u64, reference: Reference) -> Vec<Route> {
     let mut rng = Rng::with_seed(number);
     let promotion = || vec!["mem2reg".to_owned()];
     let level: &str = pick(&mut rng, &["O2", "O2", "O2", "O3", "Os"]);
@@ -74,18 +82,22 @@ fn routes(number: u64) -> Vec<Route> {
     }
     let route = |(passes, level): (Vec<String>, &str)| {
         let cpu: &str = pick(&mut rng, &["x86-64", "x86-64", "native"]);
-        Route { passes, flags: format!("{level} -mcpu={cpu}") }
+        Route { llvm_passes: None, passes, flags: format!("{level} -mcpu={cpu}") }
     };
-    routes.into_iter().map(route).collect()
+    let mut routes: Vec<Route> = routes.into_iter().map(route).collect();
+    if reference == Reference::Llvm {
+        routes.push(Route { llvm_passes: Some(pick(&mut rng, &LLVM_PASSES)), ..pick(&mut rng, &routes[1..4]) });
+    }
+    routes
 }
 
 impl Route {
     fn command(&self) -> String {
         let compile = format!("ir-asm -j1 -verify-machineinstrs {} -o program.o", self.flags);
-        match self.passes[..] {
-            [] => format!("{compile} program.ll"),
-            _ => format!("{} -b program.ll | {compile}", pipelines::command(&self.passes)),
-        }
+        let prepare: Option<String> = self.llvm_passes.map(|passes| format!("opt -S -passes='{passes}'"));
+        let optimize: Option<String> = (!self.passes.is_empty()).then(|| pipelines::command(&self.passes) + " -b");
+        let stages: Vec<String> = [prepare, optimize, Some(compile)].into_iter().flatten().collect();
+        format!("< program.ll {}", stages.join(" | "))
     }
 }
 

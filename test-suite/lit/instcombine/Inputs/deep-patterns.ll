@@ -223,3 +223,21 @@ define i1 @addresses_as_numbers(ptr %p, ptr %q) {
   %r = icmp ult i64 %a, %b
   ret i1 %r
 }
+
+define i32 @exact_division_undone(i32 %x) {
+  %a = sdiv exact i32 %x, 6
+  %r = mul i32 %a, 6
+  ret i32 %r
+}
+
+define i1 @divisible_by_power(i32 %x) {
+  %a = srem i32 %x, 4
+  %r = icmp eq i32 %a, 0
+  ret i1 %r
+}
+
+define i1 @number_as_address(i64 %x) {
+  %a = inttoptr i64 %x to ptr
+  %r = icmp eq ptr %a, null
+  ret i1 %r
+}

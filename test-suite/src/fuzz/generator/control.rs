@@ -11,10 +11,12 @@ use crate::fuzz::types::{I1, I32, Type};
 pub type Statement = fn(&mut Generator<'_>);
 
 /// The statements that hold no others.
-const SIMPLE: [Statement; 9] = [
+const SIMPLE: [Statement; 11] = [
     |this| this.assign(),
     |this| this.store_to_region(),
     |this| this.bulk_write(),
+    |this| this.pattern(),
+    |this| this.pattern(),
     |this| this.overlapping_accesses(),
     |this| this.call_statement(),
     |this| this.leave_early(),
@@ -124,7 +126,10 @@ impl Generator<'_> {
     }
 
     fn with_handler(&mut self) {
+        // The C personality enters every pad, whatever its clause.
+        let clause: &str = self.pick(&["cleanup", "catch ptr null", "cleanup catch ptr null"]);
         self.catching(
+            clause,
             |this| {
                 this.call_statement();
                 this.block_of_statements();
@@ -132,7 +137,7 @@ impl Generator<'_> {
             },
             |this, exception| {
                 this.block_of_statements();
-                if this.one_in(3) {
+                if clause == "cleanup" || this.one_in(6) {
                     let [unreachable] = this.labels();
                     this.perform(format!("resume {exception}"));
                     this.begin(unreachable);
@@ -142,7 +147,12 @@ impl Generator<'_> {
     }
 
     /// Writes `body`, whose exceptions go to `handler`.
-    pub(super) fn catching(&mut self, body: impl FnOnce(&mut Self), handler: impl FnOnce(&mut Self, &Value)) {
+    pub(super) fn catching(
+        &mut self,
+        clause: &str,
+        body: impl FnOnce(&mut Self),
+        handler: impl FnOnce(&mut Self, &Value),
+    ) {
         let [pad, join] = self.labels();
         self.frame.has_pads = true;
         self.scoped(|this| {
@@ -152,8 +162,6 @@ impl Generator<'_> {
         self.jump(join);
         self.arm(pad, join, |this| {
             let ty = Type::Struct([Type::Ptr, I32].into());
-            // The C personality does not tell the two apart, but only a catch is sure to stay.
-            let clause: &str = this.pick(&["catch ptr null", "cleanup catch ptr null"]);
             let exception: Value = this.emit(&ty, format!("landingpad {ty} {clause}"));
             handler(this, &exception);
         });
@@ -167,15 +175,22 @@ impl Generator<'_> {
         let ty: Type = if picks_only && self.rng.bool() { self.integer_type() } else { ty };
         let arms: Vec<Label> =
             (0..self.rng.usize(1..if picks_only { 12 } else { 5 })).map(|_| self.labels::<1>()[0]).collect();
-        let table: String =
-            cases.iter().map(|case| format!(" {} {case}, label {}", subject.ty, self.pick(&arms))).collect();
+        // Cases and results that go in step can become arithmetic.
+        let slope: Option<usize> = (picks_only && ty.is_integral() && self.one_in(3)).then(|| self.rng.usize(..3));
+        let arm_of = |(index, case): (usize, &i128)| {
+            let arm: Label = if slope.is_some() { arms[(index + 1) % arms.len()] } else { self.pick(&arms) };
+            format!(" {} {case}, label {arm}", subject.ty)
+        };
+        let table: String = cases.iter().enumerate().map(arm_of).collect();
         self.perform(format!("switch {subject}, label {} [{table} ]", arms[0]));
         let mut inputs: Vec<(Value, Label)> = Vec::new();
         for (index, &arm) in arms.iter().enumerate() {
             let next: Option<Label> = arms.get(index + 1).copied().filter(|_| !picks_only && self.one_in(6));
             let input: (Value, Label) = self.arm(arm, next.unwrap_or(join), |this| {
                 if picks_only {
-                    return this.constant(&ty);
+                    let in_step =
+                        |slope: usize| Value::splat(&ty, (slope * index + 1) % (1 << ty.scalar().bits().min(7)));
+                    return slope.map_or_else(|| this.constant(&ty), in_step);
                 }
                 this.block_of_statements();
                 this.operand(&ty, 0)
@@ -200,7 +215,8 @@ impl Generator<'_> {
             first = crate::fuzz::telling_integer(&mut self.rng, bits.min(126));
             subject = self.with_number("add", &subject, first);
         }
-        let offsets = (0..self.rng.u32(..=spread.min(20))).map(|_| i128::from(self.rng.u32(..=spread)));
+        let (count, is_dense): (u32, bool) = (self.rng.u32(..=spread.min(20)), self.one_in(3));
+        let offsets = (0..=count).map(|index| i128::from(if is_dense { index } else { self.rng.u32(..=spread) }));
         let cases: BTreeSet<i128> = offsets.map(|offset| crate::fuzz::sign_extend(first + offset, bits)).collect();
         (subject, cases.into_iter().collect())
     }

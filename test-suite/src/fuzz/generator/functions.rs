@@ -51,6 +51,7 @@ impl Generator<'_> {
             list(prototype.params.iter().zip(&params).map(|(param, value)| param.declared(&value.name)));
         let (Prototype { convention, result, .. }, attribute) = (&*prototype, self.pick(&ATTRIBUTES));
         let cost: u32 = self.finish_frame(&format!("{linkage} {convention} {result} {name}({declared}) {attribute}"));
+        let name: String = if prototype.is_standard() { self.perhaps_alias(name, "void ()") } else { name };
         self.callees.push(Callee { name, prototype, cost, is_called: false });
     }
 
@@ -66,7 +67,9 @@ impl Generator<'_> {
                     let result: Value = this.call(&callee);
                     this.observe(&result);
                 };
-                self.optional(|this| this.catching(call, |this, _| this.observe(&Value::new(&I64, 1))));
+                self.optional(|this| {
+                    this.catching("catch ptr null", call, |this, _| this.observe(&Value::new(&I64, 1)))
+                });
             }
         }
         let digest: Value = self.digest_of_memory();
@@ -96,7 +99,7 @@ impl Generator<'_> {
     }
 
     /// Adds the function to the program, and gives its cost.
-    fn finish_frame(&mut self, header: &str) -> u32 {
+    pub(super) fn finish_frame(&mut self, header: &str) -> u32 {
         let Frame { slots, code, cost, has_pads, .. } = std::mem::take(&mut self.frame);
         let personality: &str = if has_pads { " personality ptr @__gcc_personality_v0" } else { "" };
         self.text += &format!("\ndefine {header}{personality} {{\nb0:\n{slots}{code}}}\n");
@@ -137,7 +140,7 @@ impl Generator<'_> {
     fn end_function(&mut self, prototype: &Rc<Prototype>, depth: Option<&Value>) {
         let digest: Value = self.digest_of_memory();
         let is_returned: bool = self.frame.is_discreet && matches!(prototype.result, Type::Int(_));
-        if !is_returned {
+        if !is_returned && !self.one_in(8) {
             self.observe(&digest);
         }
         if let Some(depth) = depth {
@@ -169,7 +172,8 @@ impl Generator<'_> {
 
     /// Returns the result of a call of the function itself, or its sum or product with another value.
     fn recurse(&mut self, prototype: &Prototype, depth: &Value) {
-        let (name, less): (String, Value) = (self.frame.name.clone(), self.with_number("sub nuw", depth, 1));
+        let name: String = if self.one_in(3) { self.define_relay(prototype) } else { self.frame.name.clone() };
+        let less: Value = self.with_number("sub nuw", depth, 1);
         let other: Option<Value> =
             (prototype.result.is_integral() && self.rng.bool()).then(|| self.value(&prototype.result, 0));
         let reach: Reach =
@@ -180,6 +184,20 @@ impl Generator<'_> {
         }
         self.return_value(&result);
         self.frame.cost *= MAX_RECURSION + 1;
+    }
+
+    /// Defines a function that passes its arguments on to the current one, to make a cycle of two. Gives its name.
+    fn define_relay(&mut self, Prototype { convention, result, params }: &Prototype) -> String {
+        let (name, target): (String, Frame) = (self.symbol("relay"), std::mem::take(&mut self.frame));
+        let passed: String = list(params.iter().map(|param| param.declared(&self.fresh(&param.ty()).name)));
+        if self.rng.bool() {
+            self.observe(&Value::new(&I64, 2));
+        }
+        let value: Value = self.emit(result, format!("call {convention} {result} {}({passed})", target.name));
+        self.return_value(&value);
+        self.finish_frame(&format!("internal {convention} {result} {name}({passed})"));
+        self.frame = target;
+        name
     }
 
     pub(super) fn return_any(&mut self) {

@@ -11,6 +11,7 @@
 //!
 //! Each seed has a few types and its own taste in statements, since features meet more often when there are few.
 
+mod accesses;
 mod aggregates;
 mod builder;
 mod calls;
@@ -21,6 +22,7 @@ mod functions;
 mod integers;
 mod loops;
 mod memory;
+mod patterns;
 mod values;
 
 use std::collections::HashSet;

@@ -191,6 +191,9 @@ fn float_operation<'a>(inst: &'a Inst, bits: u32, result: &Type) -> Option<Opera
         let values: [f64; 3] = operands.map(|operand| float_value(operand, bits));
         values[..count].iter().try_for_each(|&value| admit(value).map(drop)).map(|()| values)
     };
+    if inst.operation == "is.fpclass" {
+        return Some(Box::new(move |[x, classes, _]| Ok(classes >> float_class(x, bits)? & 1)));
+    }
     if result.is_integral() {
         let convert = float_to_integer(inst, result_bits)?;
         return Some(Box::new(move |operands| convert(read(operands)?)));
@@ -200,6 +203,14 @@ fn float_operation<'a>(inst: &'a Inst, bits: u32, result: &Type) -> Option<Opera
         let rounded: u128 = float_bits(compute(read(operands)?).ok_or(Stop::Ambiguous)?, result_bits);
         admit(float_value(rounded, result_bits)).map(|_| rounded)
     }))
+}
+
+/// The bit that stands for a float's class in `llvm.is.fpclass`.
+fn float_class(pattern: u128, bits: u32) -> Outcome {
+    let value: f64 = Some(float_value(pattern, bits)).filter(|value| !value.is_nan()).ok_or(Stop::Ambiguous)?;
+    let least_normal: f64 = if bits == 32 { f32::MIN_POSITIVE.into() } else { f64::MIN_POSITIVE };
+    let magnitude: u128 = [value != 0.0, value.abs() >= least_normal, value.is_infinite()].map(u128::from).iter().sum();
+    Ok(if value.is_sign_negative() { 5 - magnitude } else { 6 + magnitude })
 }
 
 /// A `double` has so many more bits than a `float` that these, but for `fma`, may be rounded twice.

@@ -151,6 +151,11 @@ impl Writer<'_> {
     }
 
     fn comparison(&mut self, ty: &Type, [left, right]: &[String; 2]) {
+        if ty.is_floating() && self.rng.u32(..8) == 0 {
+            let classes: u32 = self.rng.u32(..1 << 10);
+            self.emit(&I1, format!("call i1 @llvm.is.fpclass({ty} {left}, i32 {classes})"));
+            return;
+        }
         let operation: String = match ty.is_floating() {
             true => format!("fcmp {} {}", self.pick(FAST_MATH), self.pick(&FLOAT_PREDICATES)),
             false => format!(
