@@ -8,7 +8,7 @@ EXAMPLE := test-suite/examples/squares.ll
 OUT := $(TARGET)/example
 CORPUS ?= $(TARGET)/corpus
 
-.PHONY: build run test test-llvm selfhost fuzz lint install uninstall clean
+.PHONY: build run test test-llvm selfhost fuzz rule-coverage lint install uninstall clean
 
 build:
 	cargo build --release --locked --package ir-cli
@@ -29,7 +29,7 @@ test:
 	cargo build --locked --package ir-cli
 	cargo test --locked --workspace
 
-# The tests that need clang 22, LLVM 22 with lld, a C++ compiler and gdb.
+# The tests that need clang 22, LLVM 22 with lld, a C++ compiler, gdb and Csmith.
 test-llvm:
 	cargo test --locked --package test-suite --features llvm --test with_llvm
 
@@ -40,8 +40,15 @@ selfhost: build
 # The long hunts for faults, which need LLVM 22 and Csmith. docs/fuzzing.md describes them.
 FUZZ := IR_TOOLS_BIN=$(BIN) cargo run --locked --package test-suite --bin ir-fuzz --
 fuzz: build
+	$(FUZZ) programs --count 20000
+	$(FUZZ) rules --count 2000000
+	$(FUZZ) all-pairs 3
 	$(FUZZ) stress --count 5000
 	$(FUZZ) csmith --count 5000
+
+# Lists the lines of the rewrite rules and of the folder that those hunts never run.
+rule-coverage:
+	test-suite/rule-coverage.sh $(TARGET)
 
 lint:
 	cargo fmt --all --check

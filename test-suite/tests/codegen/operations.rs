@@ -8,6 +8,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use test_suite::Folder;
+use test_suite::fuzz::{FLOAT_PREDICATES, INT_PREDICATES, pick, telling_float, telling_integer};
 
 const WIDTHS: [u32; 16] = [1, 3, 8, 8, 16, 24, 32, 32, 33, 64, 64, 65, 96, 128, 128, 200];
 const FLOATS: [&str; 8] = ["half", "bfloat", "float", "float", "double", "double", "x86_fp80", "fp128"];
@@ -28,32 +29,19 @@ pub struct Case {
     pub bits: u32,
 }
 
-pub fn pick<T: Copy>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())]
-}
-
 fn constant(bits: u32, value: impl std::fmt::Display) -> Operand {
     Operand { ty: format!("i{bits}"), source: format!("trunc i256 {value} to i{bits}") }
 }
 
-/// Small numbers, numbers beside a power of two, and noise.
 fn integer(rng: &mut Rng, bits: u32) -> Operand {
-    let hex = |high: u128, low: u128| format!("u0x{high:032X}{low:032X}");
-    match rng.u32(..5) {
-        0 => constant(bits, rng.i32(-3..20)),
-        1 => constant(bits, (1i128 << rng.u32(..bits.min(127))) * pick(rng, &[1, -1]) + rng.i128(-1..2)),
-        2 => constant(bits, (1i128 << (bits.min(127) - 1)) - rng.i128(0..2)),
-        3 => constant(bits, rng.i64(..) >> rng.u32(..64)),
-        _ => constant(bits, hex(rng.u128(..), rng.u128(..))),
+    if bits > 128 && rng.bool() {
+        return constant(bits, format!("u0x{:032X}{:032X}", rng.u128(..), rng.u128(..)));
     }
+    constant(bits, telling_integer(rng, bits.min(128)))
 }
 
 fn float(rng: &mut Rng, ty: &str) -> Operand {
-    let value = match rng.u32(..4) {
-        0 => pick(rng, &[0.0, -0.0, 1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 1e-310, 1e-40, 2f64.powi(63)]),
-        1 => f64::from(rng.i32(-300..300)) / 4.0,
-        _ => (rng.f64() - 0.5) * 2f64.powi(rng.i32(-4..70)),
-    };
+    let value = telling_float(rng);
     let cast = match ty {
         "double" => "bitcast",
         "half" | "bfloat" | "float" => "fptrunc",
@@ -77,7 +65,7 @@ fn integer_case(rng: &mut Rng) -> Case {
             format!("{} {ty} $0, $1", pick(rng, &["shl", "lshr", "ashr"]))
         }
         5 => {
-            let predicate = pick(rng, &["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"]);
+            let predicate = pick(rng, &INT_PREDICATES);
             if rng.bool() {
                 lines.push(format!("$t = and {ty} $0, $1"));
                 lines.push(format!("$c = icmp {predicate} {ty} $t, 0"));
@@ -120,11 +108,9 @@ fn float_case(rng: &mut Rng) -> Case {
     let mut operands = vec![float(rng, ty), float(rng, ty)];
     let last = match rng.u32(..6) {
         0 => {
-            let predicates =
-                ["oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une"];
             return Case {
                 operands,
-                lines: vec![format!("$r = fcmp {} {ty} $0, $1", pick(rng, &predicates))],
+                lines: vec![format!("$r = fcmp {} {ty} $0, $1", pick(rng, &FLOAT_PREDICATES))],
                 bits: 1,
             };
         }

@@ -1,16 +1,14 @@
 //! Each operation on vectors, of many element types and lengths, computes at run time what the constant folder does.
 
 use fastrand::Rng;
+use test_suite::fuzz::{FLOAT_PREDICATES, INT_PREDICATES, pick, telling_shuffle};
 
-use crate::operations::{Case, Operand, check_against_folder, pick};
+use crate::operations::{Case, Operand, check_against_folder};
 
 const WIDTHS: [u32; 14] = [1, 1, 8, 8, 8, 16, 16, 32, 32, 32, 64, 64, 5, 24];
 const LENGTHS: [u32; 16] = [1, 2, 2, 3, 4, 4, 4, 4, 6, 8, 8, 8, 16, 16, 19, 32];
 const FLOATS: [(&str, u32); 6] =
     [("half", 16), ("bfloat", 16), ("float", 32), ("float", 32), ("double", 64), ("double", 64)];
-const INT_PREDICATES: [&str; 10] = ["eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"];
-const FLOAT_PREDICATES: [&str; 14] =
-    ["oeq", "ogt", "oge", "olt", "ole", "one", "ord", "uno", "ueq", "ugt", "uge", "ult", "ule", "une"];
 const CASES: usize = 500;
 
 fn literal(element: &str, length: u32, mut value: impl FnMut(u32) -> String) -> String {
@@ -103,20 +101,9 @@ fn cast_case(rng: &mut Rng, length: u32, bits: u32) -> Case {
 
 fn shuffle_case(rng: &mut Rng, length: u32, bits: u32) -> Case {
     let operands = vec![integers(rng, length, bits), integers(rng, length, bits)];
-    let (count, start, kind) = (if rng.bool() { length } else { pick(rng, &LENGTHS) }, rng.u32(..length), rng.u32(..9));
-    let choices = literal("i32", count, |index| {
-        let choice = match kind {
-            0 => start + index,
-            1 => 2 * index + start % 2,
-            2 => index % 2 * length + start % 2 * length / 2 + index / 2,
-            3 => index ^ start,
-            4 => index + length * rng.u32(..2),
-            5 => rng.u32(..length),
-            6 => start,
-            _ => rng.u32(..),
-        };
-        (choice % (2 * length)).to_string()
-    });
+    let count = if rng.bool() { length } else { pick(rng, &LENGTHS) };
+    let lanes = telling_shuffle(rng, length, count);
+    let choices = literal("i32", count, |index| lanes[index as usize].to_string());
     let lines = format!("$x = shufflevector {0} $0, {0} $1, <{count} x i32> {choices}", operands[0].ty);
     case(operands, &lines, count, bits)
 }
