@@ -1,8 +1,8 @@
 //! Attributes and attribute groups. Attributes gather on a stack until what they belong to takes them.
 
 use ir_core::{
-    Align, Attr, AttrKind, AttrSet, Constant, Diagnostic, MemoryAccess, MemoryEffects, MemoryLocation, Severity,
-    Symbol, Type,
+    ALLOC_KIND_NAMES, Align, Attr, AttrKind, AttrSet, CAPTURE_NAMES, Constant, Diagnostic, FLOAT_CLASS_NAMES,
+    MemoryAccess, MemoryEffects, MemoryLocation, Severity, Symbol, Type,
 };
 use smallvec::SmallVec;
 
@@ -13,28 +13,6 @@ use crate::text::{Fallible, error};
 
 /// What `argmemonly` and its like, which came before `memory(...)`, have allowed so far.
 pub(super) type OlderMemory = Option<MemoryEffects>;
-
-const ALLOCATION_KINDS: [&str; 6] = ["alloc", "realloc", "free", "uninitialized", "zeroed", "aligned"];
-const CAPTURE_COMPONENTS: [(&str, u64); 5] =
-    [("none", 0), ("address_is_null", 1), ("address", 3), ("read_provenance", 4), ("provenance", 12)];
-const FLOAT_CLASSES: [(&str, u64); 16] = [
-    ("all", 0x3ff),
-    ("nan", 0x3),
-    ("snan", 0x1),
-    ("qnan", 0x2),
-    ("inf", 0x204),
-    ("ninf", 0x4),
-    ("pinf", 0x200),
-    ("zero", 0x60),
-    ("nzero", 0x20),
-    ("pzero", 0x40),
-    ("sub", 0x90),
-    ("nsub", 0x10),
-    ("psub", 0x80),
-    ("norm", 0x108),
-    ("nnorm", 0x8),
-    ("pnorm", 0x100),
-];
 
 /// Gathering.
 impl Reader<'_> {
@@ -212,7 +190,7 @@ impl Reader<'_> {
 
     fn allocation_kinds(&self, string: Span) -> Option<u64> {
         self.string(string).split(|&byte| byte == b',').try_fold(0, |bits: u64, name| {
-            Some(bits | 1 << ALLOCATION_KINDS.iter().position(|kind| kind.as_bytes() == name)?)
+            Some(bits | ALLOC_KIND_NAMES.iter().find(|(kind, _)| kind.as_bytes() == name)?.1)
         })
     }
 
@@ -222,7 +200,7 @@ impl Reader<'_> {
                 self.bounded(number, "a mask of classes", 0x3ff)?
             }
             _ => words.iter().try_fold(0, |mask: u64, &word| {
-                self.named_bits(word, "a class of floats", &FLOAT_CLASSES).map(|bits| mask | bits)
+                self.named_bits(word, "a class of floats", FLOAT_CLASS_NAMES).map(|bits| mask | bits)
             })?,
         };
         Ok(Some(mask).filter(|&mask| mask != 0))
@@ -256,13 +234,20 @@ impl Reader<'_> {
                 [word] => (&mut other, word),
                 _ => return Ok(None),
             };
-            let bits: u64 = self.named_bits(word, "a part of a pointer", &CAPTURE_COMPONENTS)?;
+            let bits: u64 = self.captured_part(word)?;
             if mask.is_some_and(|earlier| earlier == 0 || bits == 0) {
                 return Err(error(word.start, "`none` can't be listed with other parts of a pointer"));
             }
             *mask = Some(mask.unwrap_or(0) | bits);
         }
         Ok(Some(other.unwrap_or(0) << 4 | returned.or(other).unwrap_or(0)))
+    }
+
+    fn captured_part(&self, word: Span) -> Fallible<u64> {
+        let parts = [("none", 0)].iter().chain(CAPTURE_NAMES);
+        let found = parts.clone().find(|(name, _)| name.as_bytes() == word.of(self.source));
+        let unknown = || self.unknown_word(word, "a part of a pointer", parts.map(|&(name, _)| name));
+        found.map(|&(_, bits)| bits).ok_or_else(unknown)
     }
 }
 
