@@ -21,6 +21,9 @@ keywords! {
 pub struct Convention(pub u16);
 
 impl Convention {
+    /// The highest number that a convention may have.
+    pub const HIGHEST: u16 = 1023;
+
     pub const C: Self = Self(0);
     pub const FAST: Self = Self(8);
     pub const COLD: Self = Self(9);

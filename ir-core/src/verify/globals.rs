@@ -31,6 +31,11 @@ impl Checker<'_> {
         ensure!(is_value_type(ty) && !Self::is_for_intrinsics(ty), "a variable can't have type {}", self.show(ty));
         ensure!(!self.is_scalable(ty), "a variable can't have the scalable type {}", self.show(ty));
         ensure!(data.linkage != Linkage::Appending || ty.is_array(), "only an array can have `appending` linkage");
+        let is_model = |name: &[u8]| matches!(name, b"tiny" | b"small" | b"kernel" | b"medium" | b"large");
+        ensure!(
+            variable.code_model.is_none_or(|model| is_model(self.context.bytes(model))),
+            "a code model is tiny, small, kernel, medium or large"
+        );
         if let Some(initializer) = variable.initializer {
             self.expect_type("the initializer", self.context.constant_type(initializer), ty)?;
             self.expect_sized("the initializer's type", ty)?;

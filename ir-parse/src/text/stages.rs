@@ -75,6 +75,8 @@ impl<'a> Builder<'a> {
             let module: &mut Module = &mut self.module;
             let text: &[u8] = module.context.bytes(value);
             match setting {
+                // This is what the printer writes for none, so a trip through text must not make it a name.
+                Setting::SourceFilename if module.context.bytes(value) == b"<stdin>" => module.source_filename = None,
                 Setting::SourceFilename => module.source_filename = Some(value),
                 Setting::Triple => {
                     (module.triple, module.triple_offset) = ((!text.is_empty()).then_some(value), offset)

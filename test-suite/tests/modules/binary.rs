@@ -8,6 +8,36 @@ use crate::{parse, text_of};
 const SAMPLE: &str = include_str!("../../lit/binary-form/Inputs/version-1.ll");
 const HEADER_BYTES: usize = 24;
 
+fn mend_checksum(bytes: &mut [u8]) {
+    let checksum = crc32fast::hash(&bytes[HEADER_BYTES..]);
+    bytes[HEADER_BYTES - 4..HEADER_BYTES].copy_from_slice(&checksum.to_le_bytes());
+}
+
+/// Whether the binary form of `text` is refused, by the reader or the verifier, once `old` in it has become `new`.
+fn is_refused_with(text: &str, old: &[u8], new: &[u8]) -> bool {
+    let mut bytes = binary::write(&parse(text)).concat();
+    let start = bytes.windows(old.len()).position(|window| window == old).unwrap();
+    bytes[start..start + new.len()].copy_from_slice(new);
+    mend_checksum(&mut bytes);
+    ir_parse::parse(&bytes).map_or(true, |parsed| !verify::module(&parsed.module).is_empty())
+}
+
+#[test]
+fn what_the_text_cannot_say_is_refused() {
+    let named = [
+        "@name = global i8 0",
+        "%name = type {} @g = external global %name",
+        "$name = comdat any @g = global i8 0, comdat($name)",
+        "define void @f(i8 %name) { ret void }",
+        "define void @f() { name: ret void }",
+    ];
+    for text in named {
+        assert!(is_refused_with(text, b"name", b"n\0me") && !is_refused_with(text, b"name", b"same"), "{text}");
+    }
+    assert!(is_refused_with("@g = global i8 0, code_model \"tiny\"", b"tiny", b"huge"));
+    assert!(is_refused_with("declare cc 1023 void @f()", &[0xff, 7], &[0xff, 8]));
+}
+
 #[test]
 fn any_content_gives_an_error_or_a_module_that_survives_printing() {
     let original = binary::write(&parse(SAMPLE)).concat();
@@ -17,8 +47,7 @@ fn any_content_gives_an_error_or_a_module_that_survives_printing() {
         let mut bytes = original.clone();
         let byte = &mut bytes[random.usize(HEADER_BYTES..original.len())];
         *byte = [random.u8(..), random.u8(..8), byte.wrapping_add(1), *byte ^ 1 << random.u8(..8)][random.usize(..4)];
-        let checksum = crc32fast::hash(&bytes[HEADER_BYTES..]);
-        bytes[HEADER_BYTES - 4..HEADER_BYTES].copy_from_slice(&checksum.to_le_bytes());
+        mend_checksum(&mut bytes);
         let Ok(ir_parse::Parsed { module, .. }) = ir_parse::parse(&bytes) else {
             malformed += 1;
             continue;

@@ -163,7 +163,7 @@ impl Checker<'_> {
                 );
                 ensure!(
                     self.is_access_type(access),
-                    "the access type of a `!tbaa` tag must be a scalar type below a root"
+                    "the access type of a `!tbaa` tag must be a scalar type below a root, by at most {DEEPEST_ACCESS_TYPE} steps"
                 );
                 ensure!(numbers.iter().all(is_number), "the offset, size and flag of a `!tbaa` tag must be integers");
                 let has_old_form: bool = context.md_fields(base).first().is_some_and(|name| name.as_string().is_some());

@@ -5,7 +5,7 @@ use ir_core::{
     RecordOperand, Type, Value,
 };
 
-use super::tables::Tables;
+use super::tables::{Tables, checked_name};
 use crate::binary::wire::{
     Cursor, DANGLING, Damage, Decoded, OUT_OF_RANGE, Shape, UNKNOWN_CODE, lookup, narrow, record_code,
 };
@@ -118,10 +118,10 @@ impl<'a> BodyReader<'a> {
         let [has_names, has_locations] = cursor.flags()?;
         if has_names {
             for inst in (0..body.inst_count()).map(Inst::new) {
-                body.notes_mut(inst).name = body.add_name(&[cursor.bytes()?]);
+                body.notes_mut(inst).name = body.add_name(&[checked_name(cursor.bytes()?)?]);
             }
             for block in (0..body.block_count()).map(Block::new) {
-                body[block].name = body.add_name(&[cursor.bytes()?]);
+                body[block].name = body.add_name(&[checked_name(cursor.bytes()?)?]);
             }
         }
         self.used_metadata = cursor.number()?;

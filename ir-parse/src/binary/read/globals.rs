@@ -6,7 +6,7 @@ use ir_core::{
     NamedMetadata, Offset, SanitizerOption, Symbol, TlsModel, Type, UnnamedAddr, Variable, Visibility,
 };
 
-use super::tables::{Tables, at_most};
+use super::tables::{Tables, at_most, checked_name};
 use crate::binary::wire::{Cursor, Damage, Decoded, UNKNOWN_CODE, global_code};
 
 impl Tables {
@@ -31,8 +31,9 @@ impl Tables {
             if name.is_some_and(|name| module.find_symbol(name).is_some() || module.context.bytes(name).is_empty()) {
                 return Err(Damage(&"a global's name is empty, or another's too"));
             }
+            name.map(|name| checked_name(module.context.bytes(name))).transpose()?;
             let mut data: GlobalData = self.kind(&module.context, name, cursor)?;
-            self.common_properties(&mut data, cursor)?;
+            self.common_properties(&module.context, &mut data, cursor)?;
             module.add_global(data);
         }
         Ok(())
@@ -74,7 +75,7 @@ impl Tables {
         Ok(GlobalData::new(name, value_type, kind))
     }
 
-    fn common_properties(&self, data: &mut GlobalData, cursor: &mut Cursor<'_>) -> Decoded {
+    fn common_properties(&self, context: &Context, data: &mut GlobalData, cursor: &mut Cursor<'_>) -> Decoded {
         data.linkage = cursor.keyword(Linkage::from_wire)?;
         data.unnamed_addr = cursor.optional_keyword(UnnamedAddr::from_wire)?;
         data.align = cursor.optional_keyword(Align::from_log2)?;
@@ -82,8 +83,10 @@ impl Tables {
         let [dso_local, has_comdat, has_rare] = cursor.flags()?;
         data.dso_local = dso_local;
         if has_comdat {
-            data.comdat =
-                Some(Comdat { name: self.string(cursor)?, selection: cursor.keyword(ComdatSelection::from_wire)? });
+            data.comdat = Some(Comdat {
+                name: self.name(context, cursor)?,
+                selection: cursor.keyword(ComdatSelection::from_wire)?,
+            });
         }
         if has_rare {
             data.address_space = at_most(cursor.number()?, Type::MAX_ADDRESS_SPACE)?;

@@ -125,7 +125,7 @@ impl Tables {
                 context.struct_type(&self.types(cursor)?, packed)
             }
             type_code::NAMED_STRUCT => {
-                self.identified_struct(context, StructName::Named(self.string(cursor)?), cursor)?
+                self.identified_struct(context, StructName::Named(self.name(context, cursor)?), cursor)?
             }
             type_code::NUMBERED_STRUCT => {
                 self.identified_struct(context, StructName::Numbered(narrow(self.types.len())?), cursor)?
@@ -220,7 +220,7 @@ impl Tables {
             ty: Some(self.ty(cursor)?)
                 .filter(|ty| ty.is_function())
                 .ok_or(Damage(&"a signature has no function type"))?,
-            convention: Convention(cursor.small()?),
+            convention: Convention(at_most(cursor.number()?, Convention::HIGHEST.into())? as u16),
             function_attrs: self.attr_set(cursor)?,
             result_attrs: self.attr_set(cursor)?,
             param_attrs: cursor.list(|cursor| self.attr_set(cursor))?,
@@ -246,6 +246,12 @@ impl Tables {
 impl Tables {
     pub fn string(&self, cursor: &mut Cursor<'_>) -> Decoded<Symbol> {
         cursor.entry(&self.strings)
+    }
+
+    /// A string that names a type or a comdat.
+    pub fn name(&self, context: &Context, cursor: &mut Cursor<'_>) -> Decoded<Symbol> {
+        let name: Symbol = self.string(cursor)?;
+        checked_name(context.bytes(name)).map(|_| name)
     }
 
     pub fn optional_string(&self, cursor: &mut Cursor<'_>) -> Decoded<Option<Symbol>> {
@@ -346,6 +352,11 @@ impl Tables {
     fn scope(&self, context: &Context, cursor: &mut Cursor<'_>) -> Decoded<SyncScope> {
         context.sync_scope(self.optional_string(cursor)?.map_or(&[], |name| context.bytes(name))).ok_or(OUT_OF_RANGE)
     }
+}
+
+/// Refuses a name that the text could not spell.
+pub fn checked_name(name: &[u8]) -> Decoded<&[u8]> {
+    if name.contains(&0) { Err(Damage(&"a name has a zero byte")) } else { Ok(name) }
 }
 
 fn optional_entry<T: Copy>(cursor: &mut Cursor<'_>, table: &[T]) -> Decoded<Option<T>> {

@@ -9,7 +9,7 @@ impl Writer<'_> {
     pub fn properties(&mut self) {
         let module = self.module;
         // The text says `<stdin>` where there is no name, so the two must give the same bytes.
-        self.optional_string(module.source_filename.filter(|&name| self.context.bytes(name) != b"<stdin>"));
+        self.optional_string(module.source_filename);
         self.optional_string(module.triple);
         self.out.bytes(self.context.data_layout().text().as_bytes());
         self.out.bytes(&module.asm);

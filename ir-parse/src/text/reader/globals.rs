@@ -121,13 +121,7 @@ impl Reader<'_> {
             (b"partition", _) => data.partition = value,
             (b"section", GlobalKind::Variable(_) | GlobalKind::Function(_)) => data.section = value,
             (b"gc", GlobalKind::Function(function)) => function.gc = value,
-            (b"code_model", GlobalKind::Variable(variable)) => {
-                let name: &[u8] = value.map_or(b"", |value| self.context.bytes(value));
-                if !matches!(name, b"tiny" | b"small" | b"kernel" | b"medium" | b"large") {
-                    return Err(error(key.start, "a code model is tiny, small, kernel, medium or large"));
-                }
-                variable.code_model = value;
-            }
+            (b"code_model", GlobalKind::Variable(variable)) => variable.code_model = value,
             _ => return Err(error(key.start, format!("this kind of global has no `{}`", self.text(key)))),
         }
         Ok(())
@@ -252,8 +246,7 @@ impl Reader<'_> {
     }
 
     pub fn numbered_convention(&self, number: Span) -> Fallible<Convention> {
-        const HIGHEST: u64 = 1023;
-        self.bounded(number, "a calling convention", HIGHEST).map(|number| Convention(number as u16))
+        self.bounded(number, "a calling convention", Convention::HIGHEST.into()).map(|number| Convention(number as u16))
     }
 
     /// `riscv_vls_cc(256)`.
