@@ -6,6 +6,10 @@ use smallvec::{SmallVec, smallvec};
 use super::Row;
 use crate::object::{Label, Unit};
 
+/// Calls that are inlined deeper count as part of their caller. Code that leaves and enters a call costs a range at
+/// every level.
+const MAX_INLINED_DEPTH: u32 = 256;
+
 /// The `DISubprogram` around each scope that has been asked about.
 #[derive(Default)]
 pub struct Subprograms(HashMap<Md, Md>);
@@ -88,6 +92,10 @@ impl Scopes {
         }
         for (subprogram, call) in new.into_iter().rev() {
             let (parent, depth) = (instance, self.instances[instance].depth + 1);
+            if depth > MAX_INLINED_DEPTH {
+                self.by_call.insert((subprogram, call), parent);
+                continue;
+            }
             instance = self.instances.len();
             self.instances[parent].children.push(instance);
             self.instances.push(Instance {

@@ -337,7 +337,7 @@ impl Match {
 
     fn set_memory(&mut self, index: u32, slot: Slot, memory: &Memory) -> Option<()> {
         let instruction: &mut Instruction = &mut self.instruction;
-        if (0..index).any(|before| instruction.op_kind(before) == OpKind::Memory) {
+        if !memory.is_encodable() || (0..index).any(|before| instruction.op_kind(before) == OpKind::Memory) {
             return None;
         }
         instruction.try_set_op_kind(index, OpKind::Memory).ok()?;

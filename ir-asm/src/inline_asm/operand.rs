@@ -173,6 +173,19 @@ fn scale(factor: i64) -> Result<u32, Fault> {
     }
 }
 
+impl Memory {
+    /// Whether an address can be made of these registers. The encoder takes that for granted.
+    pub fn is_encodable(&self) -> bool {
+        let Memory { base, index, .. } = *self;
+        let is_address = |register: Register| register == Register::None || register.is_gpr32() || register.is_gpr64();
+        match index {
+            Register::None => is_address(base) || base.is_ip(),
+            _ if index.is_vector_register() => is_address(base),
+            _ => is_address(index) && is_address(base) && (base == Register::None || base.size() == index.size()),
+        }
+    }
+}
+
 impl Decorations {
     fn add(&mut self, text: &[u8]) -> Result<(), Fault> {
         match text {

@@ -121,7 +121,7 @@ impl<'a> Legalizer<'a> {
 
     fn is_too_large_to_pass(&mut self, ty: Type) -> bool {
         let what: Option<String> = match self.unsupported_within(ty) {
-            Some(ty) => Some(format!("the type `{}`", ir_core::print::ty(self.module, ty))),
+            Some(ty) => Some(self.describe_unsupported(ty)),
             None => (self.context.size_of(ty) > Some(MAX_ARGUMENT_BYTES))
                 .then(|| "an argument of more than 64 KiB that is not `byval`".into()),
         };
@@ -135,7 +135,7 @@ impl<'a> Legalizer<'a> {
         let signature: &SignatureData = self.context.signature_data(interface.signature);
         let result: Type = self.context.function_parts(signature.ty).result;
         if let Some(ty) = self.unsupported_within(result) {
-            self.refuse(ty, format!("the type `{}`", ir_core::print::ty(self.module, ty)));
+            self.refuse(ty, self.describe_unsupported(ty));
         }
         let width: Width = self.passing_width(Some(self.function));
         let (results, mut split) = (self.results(result, width), Split::new(width));

@@ -37,7 +37,7 @@ impl Legalizer<'_> {
                 Parts::from_elem(copy, 1)
             }
             Shape::Unsupported => {
-                return self.refuse(ty, format!("the type `{}`", ir_core::print::ty(self.module, ty)));
+                return self.refuse(ty, self.describe_unsupported(ty));
             }
         };
         self.join(ty, &parts)
@@ -83,9 +83,7 @@ impl Legalizer<'_> {
                     self.store_at(member, pointer, offset, access);
                 }
             }
-            (Shape::Legal | Shape::Unsupported, _) => {
-                _ = self.refuse(ty, format!("the type `{}`", ir_core::print::ty(self.module, ty)))
-            }
+            (Shape::Legal | Shape::Unsupported, _) => _ = self.refuse(ty, self.describe_unsupported(ty)),
         }
         self.nothing()
     }

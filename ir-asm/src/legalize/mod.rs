@@ -231,7 +231,7 @@ impl Legalizer<'_> {
         if let Some(ty) =
             std::iter::once(self.body[inst].ty).chain(operand_types).find_map(|ty| self.unsupported_within(ty))
         {
-            self.refuse(ty, format!("the type `{}`", ir_core::print::ty(self.module, ty)));
+            self.refuse(ty, self.describe_unsupported(ty));
         }
     }
 

@@ -113,13 +113,22 @@ impl Legalizer<'_> {
         }
     }
 
+    /// Names a type that can't be compiled, and the limit if that is why.
+    #[cold]
+    pub(super) fn describe_unsupported(&self, ty: Type) -> String {
+        let name: String = ir_core::print::ty(self.module, ty);
+        let limit: Option<(u64, &str)> = match self.context.scalar_type(ty).int_bits() {
+            Some(bits) if bits > MAX_INT_BITS => Some((MAX_INT_BITS.into(), "bits")),
+            _ => self.exceeded_vector_limit(ty),
+        };
+        let reason: Option<String> = limit.map(|(most, unit)| format!(", of more than {most} {unit},"));
+        format!("the type `{name}`{}", reason.unwrap_or_default())
+    }
+
     fn constant_parts(&mut self, constant: Constant) -> Parts {
         let (context, ty) = (self.context, self.context.constant_type(constant));
         match (self.shape(ty), context.constant_kind(constant)) {
-            (Shape::Unsupported, _) => Parts::from_elem(
-                self.refuse(Type::PTR, format!("the type `{}`", ir_core::print::ty(self.module, ty))),
-                1,
-            ),
+            (Shape::Unsupported, _) => Parts::from_elem(self.refuse(Type::PTR, self.describe_unsupported(ty)), 1),
             (_, ConstantKind::Expr(expr)) => {
                 let operands: Parts = expr.operands.iter().map(|&operand| operand.into()).collect();
                 let value: Value = self.expand(Operation { op: expr.op, ty, operands: &operands });

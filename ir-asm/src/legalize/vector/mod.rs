@@ -52,14 +52,23 @@ pub(super) enum Known {
 impl Legalizer<'_> {
     pub(super) fn vector_shape(&self, ty: Type) -> Shape {
         let Some((element, length)) = self.context.fixed_vector(ty) else { return Shape::Unsupported };
-        let limit: u64 = if self.is_bit_packed(ty) { MAX_INT_BITS.into() } else { MAX_BITS };
         let bits: u32 = self.context.scalar_bits(element);
         match self.shape(element) {
             Shape::Unsupported => Shape::Unsupported,
-            _ if length > MAX_LENGTH || u64::from(bits) * u64::from(length) > limit => Shape::Unsupported,
+            _ if self.exceeded_vector_limit(ty).is_some() => Shape::Unsupported,
             Shape::Legal if length > 1 && bits <= 64 => Shape::Packed,
             _ => Shape::Elements,
         }
+    }
+
+    /// The limit that a fixed vector is beyond, if any, and its unit.
+    pub(super) fn exceeded_vector_limit(&self, ty: Type) -> Option<(u64, &'static str)> {
+        let (element, length): (Type, u32) = self.context.fixed_vector(ty)?;
+        if length > MAX_LENGTH {
+            return Some((MAX_LENGTH.into(), "elements"));
+        }
+        let limit: u64 = if self.is_bit_packed(ty) { MAX_INT_BITS.into() } else { MAX_BITS };
+        (u64::from(self.context.scalar_bits(element)) * u64::from(length) > limit).then_some((limit, "bits"))
     }
 
     /// How many registers a packed vector takes.
