@@ -8,7 +8,7 @@ EXAMPLE := test-suite/examples/squares.ll
 OUT := $(TARGET)/example
 CORPUS ?= $(TARGET)/corpus
 
-.PHONY: build run test test-llvm selfhost fuzz rule-coverage lint install uninstall clean
+.PHONY: build run test test-llvm selfhost fuzz rule-coverage lint dist install uninstall clean
 
 build:
 	cargo build --release --locked --package ir-cli
@@ -45,6 +45,7 @@ fuzz: build
 	$(FUZZ) all-pairs 3
 	$(FUZZ) stress --count 5000
 	$(FUZZ) csmith --count 5000
+	for parser in text binary pipeline checks assembly; do test-suite/fuzz-parsers/run $$parser || exit; done
 
 # Lists the lines of the rewrite rules and of the folder that those hunts never run.
 rule-coverage:
@@ -52,7 +53,17 @@ rule-coverage:
 
 lint:
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+
+# An archive of the tools with their man pages, shell completions and manual, laid out as under a prefix.
+DIST := ir-tools-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell uname -m)-linux
+dist: build
+	rm -rf $(TARGET)/$(DIST)
+	install -D -s -t $(TARGET)/$(DIST)/bin $(addprefix $(BIN)/,$(TOOLS))
+	cargo run --release --locked --package ir-cli --example manuals $(TARGET)/$(DIST)/share
+	mkdir -p $(TARGET)/$(DIST)/share/doc/ir-tools
+	cp -R README.md docs $(TARGET)/$(DIST)/share/doc/ir-tools
+	tar -czf $(TARGET)/$(DIST).tar.gz --owner=0 --group=0 -C $(TARGET) $(DIST)
 
 install: build
 	install -d '$(DESTDIR)$(PREFIX)/bin'

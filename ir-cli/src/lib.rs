@@ -9,4 +9,6 @@ pub mod filecheck;
 mod ir_text;
 pub mod lit;
 pub mod opt;
+pub mod parse;
 pub mod tool;
+pub mod verify;

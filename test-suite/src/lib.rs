@@ -59,6 +59,23 @@ pub fn tool(name: &str) -> Command {
     Command::new(tools_folder().join(name))
 }
 
+/// Asserts that a module has debug info, and gives the same machine code and data without it. Works in `folder`.
+#[track_caller]
+pub fn same_code_without_debug_info(folder: &Folder, module: &Path) {
+    let script = r#"set -ex
+        contents() {
+            ir-opt $1 $2 -b "$module" | ir-asm $1 -o code.o
+            objcopy --strip-debug --remove-section=.eh_frame code.o
+            objdump -sr code.o | sed 's/LCPI[0-9]*//'
+        }
+        grep -q DILocation "$module"
+        for level in -O0 -O2; do
+            contents $level > with
+            contents $level -strip-debug | diff with -
+        done"#;
+    folder.shell(&format!("module='{}'\n{script}", module.display())).success();
+}
+
 /// Cargo builds a package's binaries only for that package's own tests, so these have to ask for them.
 fn build_tools() -> PathBuf {
     let test: PathBuf = env::current_exe().expect("the test knows its path");

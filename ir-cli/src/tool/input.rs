@@ -49,7 +49,7 @@ impl Input {
             Some(path) => (path, File::open(path)),
             None => (Path::new(STANDARD_INPUT_NAME), io::stdin().as_fd().try_clone_to_owned().map(File::from)),
         };
-        match file.and_then(read_within_limit) {
+        match file.and_then(|file| read_within_limit(&file, file.metadata()?.len())) {
             Ok(Some(bytes)) => Ok(Input::new(name.to_string_lossy(), bytes)),
             Ok(None) => Err(fail(Exit::Unsupported, format!("'{}' is over the limit of 4 GiB", name.display()))),
             Err(error) => Err(fail_on_file("read", name, &error)),
@@ -108,13 +108,32 @@ fn named_file(path: Option<&Path>) -> Option<&Path> {
     path.filter(|path| *path != Path::new("-"))
 }
 
-/// Reads to the end, or gives `None` for more than [`MOST_BYTES`].
-fn read_within_limit(file: File) -> io::Result<Option<Vec<u8>>> {
-    let expected: u64 = file.metadata()?.len();
-    if expected > MOST_BYTES {
+/// Reads to the end of a file that had `length` bytes when it was opened, or gives `None` for more than
+/// [`MOST_BYTES`]. A pipe has no length.
+fn read_within_limit(file: &File, length: u64) -> io::Result<Option<Vec<u8>>> {
+    if length > MOST_BYTES {
         return Ok(None);
     }
-    let mut bytes: Vec<u8> = Vec::with_capacity(expected as usize);
+    let mut bytes: Vec<u8> = Vec::new();
+    bytes.try_reserve_exact(length as usize)?;
     file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
+    // The first part of a module is often a valid module, so nothing else would notice.
+    if bytes.len() as u64 != length && file.metadata()?.len() != length {
+        return Err(io::Error::other("it changed while it was read"));
+    }
     Ok((bytes.len() as u64 <= MOST_BYTES).then_some(bytes))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_shrinks_or_grows_after_it_is_opened_is_an_error() {
+        for new_length in [10, 200] {
+            let file = tempfile::tempfile().unwrap();
+            file.set_len(new_length).unwrap();
+            assert_eq!(read_within_limit(&file, 100).unwrap_err().to_string(), "it changed while it was read");
+        }
+    }
 }

@@ -51,6 +51,7 @@ pub fn main<A: clap::Parser>(run: impl FnOnce(A) -> Outcome) -> ! {
 pub fn main_with_words<A: clap::Parser>(words: Vec<OsString>, run: impl FnOnce(A) -> Outcome) -> ! {
     memory::limit_huge_pages();
     crash::install_hook();
+    output::survive_file_size_limit();
     let exit: Exit = arguments::parse(words).and_then(run).err().unwrap_or(Exit::Success);
     std::process::exit(exit.code())
 }

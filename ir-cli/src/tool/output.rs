@@ -1,12 +1,17 @@
 //! Writes a tool's result to standard output, a device or a file.
 //!
-//! A regular file is written beside its place and then renamed, so it is either whole or as it was. A reader that
-//! closes its pipe has seen all that it wants, which is no error.
+//! A regular file is written beside its place and then renamed, so it is either whole or as it was. The draft has no
+//! name until it is whole, so a tool that is killed leaves nothing. A reader that closes its pipe has seen all that it
+//! wants, which is no error.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+
+use rustix::fs::{AtFlags, CWD, linkat};
+use tempfile::TempPath;
 
 use super::{Exit, Outcome, Report, fail_on_file};
 
@@ -98,17 +103,42 @@ impl Destination {
     }
 
     fn write(self, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
-        let path: PathBuf = match self {
-            Destination::Stream(stream) => return write_chunks(&stream, chunks),
-            Destination::Replaced(path) => path,
-        };
-        let create = |name: &Path| OpenOptions::new().write(true).create_new(true).open(name);
-        let draft = tempfile::Builder::new().prefix(".ir-tools-").make_in(folder_of(&path), create)?;
-        if let Ok(old) = fs::metadata(&path) {
-            draft.as_file().set_permissions(old.permissions())?;
+        match self {
+            Destination::Stream(stream) => write_chunks(&stream, chunks),
+            Destination::Replaced(path) => draft(&path, chunks)?.persist(&path).map_err(|failure| failure.error),
         }
-        write_chunks(draft.as_file(), chunks)?;
-        draft.persist(&path).map(drop).map_err(|failure| failure.error)
+    }
+}
+
+/// Writes the whole of a file that is to replace `path`, beside it and with its permissions.
+fn draft(path: &Path, chunks: &[impl AsRef<[u8]>]) -> io::Result<TempPath> {
+    let fill = |file: &File| {
+        fs::metadata(path).map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+        write_chunks(file, chunks)
+    };
+    let (folder, mut names) = (folder_of(path), tempfile::Builder::new());
+    names.prefix(".ir-tools-");
+    if let Ok(unnamed) = OpenOptions::new().write(true).custom_flags(libc::O_TMPFILE).open(folder) {
+        fill(&unnamed)?;
+        let descriptor = format!("/proc/self/fd/{}", unnamed.as_raw_fd());
+        let link = |name: &Path| Ok(linkat(CWD, &descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+        if let Ok(linked) = names.make_in(folder, link) {
+            return Ok(linked.into_temp_path());
+        }
+    }
+    // Some file systems, such as NFS, have no files without a name.
+    let named = names.make_in(folder, |name: &Path| File::create_new(name))?;
+    fill(named.as_file()).map(|()| named.into_temp_path())
+}
+
+/// Makes a write beyond `ulimit -f` fail as one to a full disk does, where it would end the process with a signal.
+pub(super) fn survive_file_size_limit() {
+    // The programs that we start would inherit `SIG_IGN`, but not a handler.
+    extern "C" fn ignore(_signal: libc::c_int) {}
+    #[expect(unsafe_code, reason = "the standard library can't handle signals")]
+    // SAFETY: a handler that does nothing may run at any time.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, ignore as *const () as libc::sighandler_t);
     }
 }
 

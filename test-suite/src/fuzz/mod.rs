@@ -18,6 +18,7 @@ use std::{env, fmt, fs};
 
 pub use samples::*;
 
+pub use self::pipelines::PASSES;
 use crate::{Folder, Run, project_root};
 
 /// LLVM's code generator at its quickest, for a file or a pipe.

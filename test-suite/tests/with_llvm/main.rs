@@ -2,4 +2,5 @@
 
 mod c_abi;
 mod fuzz;
+mod real_builds;
 mod real_code;
