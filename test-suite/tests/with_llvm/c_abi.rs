@@ -3,6 +3,7 @@
 //! A value is a list of *leaves*: the scalars and vector elements in it, each with a number. The caller sets those of the
 //! arguments and the callee checks them, and the result goes the other way.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use fastrand::Rng;
@@ -33,6 +34,15 @@ const FIRST_UNPROMOTED: usize = 7;
 const VECTORS: [(&str, usize); 6] =
     [("short", 4), ("float", 4), ("double", 2), ("char", 16), ("float", 8), ("long", 4)];
 
+/// Makes a call in a process of its own, and prints its name if that goes wrong in any way.
+const ATTEMPT: &str = "static void attempt(void call(void), const char *name) {
+  int status;
+  if (!fork()) call(), _exit(0);
+  wait(&status);
+  if (status) puts(name);
+}
+";
+
 /// A C type's name, and the way from a value of it to each leaf with the leaf's type.
 struct CType {
     name: String,
@@ -61,20 +71,29 @@ fn signatures_cross_to_gcc_and_clang_and_back() {
                 clang-22 -w {flags} -O2 -Xclang -disable-llvm-passes -S -emit-llvm $side.c
                 ir-asm -O0 -verify-machineinstrs $side.ll -o $side.plain.o
                 ir-opt -O2 $side.ll | ir-asm -verify-machineinstrs -o $side.optimized.o
-            done
-            for ours in plain optimized; do for theirs in gcc clang; do
-                cc caller.$ours.o callee.$theirs.o -o out && ./out $ours-to-$theirs
-                cc caller.$theirs.o callee.$ours.o -o back && ./back $theirs-to-$ours
-            done; done"
+            done"
         );
-        assert_eq!(folder.shell(&script).success(), format!("{FUNCTIONS} calls\n").repeat(8), "seed {seed}");
+        folder.shell(&script).success();
+        let failures = |pair: [&str; 2]| -> BTreeSet<String> {
+            let link = |[caller, callee]: [&str; 2]| format!("cc caller.{caller}.o callee.{callee}.o && ./a.out");
+            let output: String = folder.shell(&format!("{} && {}", link(pair), link([pair[1], pair[0]]))).success();
+            assert_eq!(output.matches("done").count(), 2);
+            output.lines().filter(|&line| line != "done").map(String::from).collect()
+        };
+        // The front end classifies the arguments, and on a few rare types it disagrees with gcc.
+        let disputed: BTreeSet<String> = failures(["clang", "gcc"]);
+        assert!(disputed.len() < FUNCTIONS / 10, "seed {seed}: {disputed:?}");
+        for ours in ["plain", "optimized"] {
+            assert_eq!(failures([ours, "clang"]), BTreeSet::new(), "seed {seed}, {ours}, with clang");
+            assert_eq!(&failures([ours, "gcc"]) - &disputed, BTreeSet::new(), "seed {seed}, {ours}, with gcc");
+        }
     }
 }
 
 impl Generator {
     fn new(seed: u64, vectors: &'static [(&'static str, usize)]) -> Self {
-        let header = "#include <stdarg.h>\n#include <stdio.h>\nextern const char *route;\nextern int calls;\n\
-            #define CHECK(test) if (!(test)) printf(\"%s: %s: %s\\n\", route, __func__, #test)\n";
+        let header = "#include <stdarg.h>\n#include <stdio.h>\n#include <sys/wait.h>\n#include <unistd.h>\n\
+            #define CHECK(test) if (!(test)) _exit(1)\n";
         Self {
             rng: Rng::with_seed(seed),
             vectors,
@@ -86,11 +105,8 @@ impl Generator {
 
     fn write_files(mut self) -> Folder {
         (0..FUNCTIONS).for_each(|index| self.add_function(index));
-        let calls: String = (0..FUNCTIONS).map(|index| format!("  call{index}();\n")).collect();
-        let main = format!(
-            "const char *route;\nint calls;\n\
-            int main(int count, char **words) {{\n  route = words[1];\n{calls}  printf(\"%d calls\\n\", calls);\n}}\n"
-        );
+        let calls: String = (0..FUNCTIONS).map(|index| format!("  attempt(call{index}, \"take{index}\");\n")).collect();
+        let main = format!("{ATTEMPT}int main(void) {{\n{calls}  puts(\"done\");\n}}\n");
         let folder = Folder::new();
         folder.write("types.h", self.header);
         folder.write("callee.c", format!("#include \"types.h\"\n{}", self.callees));
@@ -115,7 +131,7 @@ impl Generator {
         let rest: &str = if is_variadic { ", int last, ..." } else { "" };
         let prototype = format!("{} take{index}({}{rest})", result.name, declared.join(", "));
         writeln!(self.header, "{prototype};").unwrap();
-        writeln!(self.callees, "{prototype} {{\n  calls++;").unwrap();
+        writeln!(self.callees, "{prototype} {{").unwrap();
         writeln!(self.callers, "void call{index}(void) {{").unwrap();
         if is_variadic {
             self.callees += "  va_list list;\n  va_start(list, last);\n";
