@@ -132,7 +132,9 @@ impl Codegen {
             self.layout.arrange(&mut self.code, ordering);
             self.frame.lay_out(&mut self.code, written, frame_options).map_err(whole)
         })?;
-        self.stopwatch.time("encode", || emit::emit(&module.context, &self.code, &self.frame, &self.layout, assembler));
+        self.stopwatch.time("encode", || {
+            emit::emit(&module.context, &self.code, &self.frame, &self.layout, settings.features, assembler)
+        });
         Ok(())
     }
 

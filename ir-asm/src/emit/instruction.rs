@@ -3,9 +3,11 @@
 use iced_x86::{Code, Instruction, Mnemonic, OpKind, Register};
 
 use super::Emitter;
+use super::vex::{self, Vex};
 use crate::assembler::{Reach, Reference};
 use crate::mir::x86::{self, Encoding, Form, Immediate, Special};
 use crate::mir::{Address, AnchorData, Bank, MachineInst, Reg, Rm, Size};
+use crate::target::Features;
 
 /// The integer registers at each size, then the xmm registers.
 const REGISTERS: [[Register; 16]; 5] = {
@@ -96,6 +98,12 @@ impl Emitter<'_> {
             }
             (_, Special::SelfOperands, _) => self.encode(encoding, dst, Reg::NONE, dst.into(), 0),
             (_, Special::Sum, _) if self.emit_short_sum(encoding.size, inst, immediate) => {}
+            (Form::Tied | Form::Commutative, ..)
+                if src.is_physical()
+                    && let Some(Vex { code, is_three_address: true }) = self.vex_form(encoding.code, rm) =>
+            {
+                self.encode(Encoding { code, form: Form::Plain, ..encoding }, dst, src, rm, immediate);
+            }
             (Form::Tied | Form::Commutative, ..) => {
                 if dst != src {
                     self.copy(dst, src, encoding.size);
@@ -103,6 +111,17 @@ impl Emitter<'_> {
                 self.encode(encoding, dst, Reg::NONE, rm, immediate);
             }
             _ => self.encode(encoding, dst, src, rm, immediate),
+        }
+    }
+
+    /// What stands for an SSE instruction in a function that has AVX.
+    #[inline]
+    fn vex_form(&self, code: Code, rm: Rm) -> Option<Vex> {
+        match rm {
+            _ if !self.features.contains(Features::AVX) => None,
+            Rm::Reg(reg) if reg.slot().is_some() => vex::on_memory(code),
+            Rm::Memory(_) => vex::on_memory(code),
+            _ => vex::on_registers(code),
         }
     }
 
@@ -197,6 +216,10 @@ impl Emitter<'_> {
         let mut builder = Builder { instruction: of_code(encoding.code), operand_count: 0, reference: None };
         let is_source_last: bool = matches!(encoding.form, Form::Reversed | Form::SourceLast);
         builder.register(register(dst, encoding.size));
+        if let Some(vex) = self.vex_form(encoding.code, rm) {
+            builder.instruction.set_code(vex.code);
+            builder.register(register(if vex.is_three_address { dst } else { Reg::NONE }, encoding.size));
+        }
         if !is_source_last {
             builder.register(register(src, encoding.size));
         }

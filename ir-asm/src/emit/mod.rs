@@ -4,6 +4,7 @@ mod frame;
 mod inline_asm;
 mod instruction;
 mod layout;
+mod vex;
 
 use iced_x86::{Code, Instruction};
 use ir_core::{Block, Context, EntityRef, HashSet, Md};
@@ -14,6 +15,7 @@ pub(crate) use layout::{Layout, Ordering};
 use crate::assembler::{Assembler, Label};
 use crate::mir::x86::{self, Condition};
 use crate::mir::{CallId, Callee, Function, Kind, MachineInst, Reg, Rm, Size};
+use crate::target::Features;
 
 /// A block that ends in an indirect jump is copied to its predecessors if it has at most this many instructions, so
 /// that each gets its own prediction.
@@ -29,16 +31,32 @@ struct Emitter<'a> {
     frame: &'a Frame,
     assembler: &'a mut Assembler,
     labels: &'a [Label],
+    features: Features,
     location: Md,
     /// The register whose value at this size the zero and sign flags describe.
     flags_describe: Option<(Reg, Size)>,
 }
 
 /// Emits `function`, whose blocks `layout` has put in order.
-pub(crate) fn emit(context: &Context, function: &Function, frame: &Frame, layout: &Layout, assembler: &mut Assembler) {
+pub(crate) fn emit(
+    context: &Context,
+    function: &Function,
+    frame: &Frame,
+    layout: &Layout,
+    features: Features,
+    assembler: &mut Assembler,
+) {
     let labels: Vec<Label> = function.blocks.keys().map(|_| assembler.new_label()).collect();
-    let mut emitter =
-        Emitter { context, function, frame, assembler, labels: &labels, location: Md::NULL, flags_describe: None };
+    let mut emitter = Emitter {
+        context,
+        function,
+        frame,
+        assembler,
+        labels: &labels,
+        features,
+        location: Md::NULL,
+        flags_describe: None,
+    };
     emitter.prologue();
     let branch_targets: HashSet<Block> =
         if frame.options.tracks_branches { indirect_targets(function).collect() } else { HashSet::default() };

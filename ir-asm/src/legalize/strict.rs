@@ -61,7 +61,7 @@ impl Legalizer<'_> {
         Some(result)
     }
 
-    /// The verifier does not know these intrinsics, so their types may be anything.
+    /// The verifier does not know these intrinsics' types, so they may be anything.
     fn fits_action(&self, action: Action, ty: Type, operands: &[Value]) -> bool {
         let types: Vec<Type> = operands.iter().map(|&operand| self.type_of(operand)).collect();
         let Some(&first) = types.first() else { return false };

@@ -1,6 +1,6 @@
 //! The upper lanes of `ymm` and `zmm` registers, which hold values only on their way into or out of a call.
 //!
-//! SSE instructions leave those lanes alone, so the allocator need not know of them.
+//! Nothing else writes such a register until the call, so the allocator need not know of them.
 
 use iced_x86::Code;
 use ir_core::Value;

@@ -98,7 +98,9 @@ impl Legalizer<'_> {
                 let immediate = self.context.as_unsigned(immediate)? as u8;
                 self.on_each_half(Native::new(code, Operands::Separate).with(immediate), ty, &[only])
             }
-            (Narrowing(code), &[only]) if types[0].is_vector() && self.register_count(ty) == 1 => {
+            (Narrowing(code), &[only])
+                if types[0].is_vector() && self.register_count(types[0]) <= 2 && self.register_count(ty) == 1 =>
+            {
                 let lanes = Lanes { bits: 64, ..self.lanes(only) };
                 let parts: Parts = self.convert_with(code, &lanes, 32);
                 Some(self.join(ty, &parts))
