@@ -3,7 +3,7 @@
 #
 #   run.sh TOOLS CORPUS OUT
 #
-# TOOLS holds the original binaries. Every .ll file under CORPUS, if that exists, is an input besides the RUN-line tests.
+# TOOLS holds the original binaries. The inputs are the RUN-line tests and every .ll file under CORPUS.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 

@@ -60,7 +60,8 @@ pub(crate) fn is_passing_attr(attr: &Attr) -> bool {
     attr.kind().is_some_and(|kind| PASSING_ATTRS.contains(&kind))
 }
 
-/// Of an argument's attributes at a call and in its callee, the first set that says how it is passed, or else the call's.
+/// Of an argument's attributes at a call and in its callee, the first set that says how it is passed, or else the
+/// call's.
 pub(crate) fn passing_attrs<'a>(mut sets: impl Iterator<Item = &'a AttrSetData>) -> &'a AttrSetData {
     let site: &AttrSetData = sets.next().expect("a call has attributes of its own");
     let says_how = |attrs: &&AttrSetData| PASSING_ATTRS.into_iter().any(|kind| attrs.has(kind));
@@ -221,7 +222,7 @@ pub(crate) fn result_places(types: &[Type], lanes: u8) -> Option<ResultPlaces> {
             // The parts of a vector, which have this type, may take two registers more.
             let index: u8 = xmm_parts.next().filter(|&index| index < 2 || ty == Type::FP128)?;
             let reg = Reg::physical(Bank::Xmm, (index / lanes).into());
-            Some(if index % lanes == 0 { Place::Register(reg) } else { Place::Lane(reg, index % lanes) })
+            Some(if index.is_multiple_of(lanes) { Place::Register(reg) } else { Place::Lane(reg, index % lanes) })
         }
     };
     types.iter().map(place).collect()

@@ -1,5 +1,5 @@
-//! Floating-point operations that the machine lacks: `half` and `bfloat` by way of `float`, `fp128` and most of the mathematical
-//! functions by library calls, and the rest from comparisons.
+//! Floating-point operations that the machine lacks: `half` and `bfloat` by way of `float`, `fp128` and most of the
+//! mathematical functions by library calls, and the rest from comparisons.
 
 use ir_core::{FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
 

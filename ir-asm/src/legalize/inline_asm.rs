@@ -1,5 +1,5 @@
-//! Calls of inline assembly. Each operand has its own constraint, so none may be split but a vector for a `ymm` or `zmm`
-//! register. Several results stay a tuple.
+//! Calls of inline assembly. Each operand has its own constraint, so none may be split but a vector for a `ymm` or
+//! `zmm` register. Several results stay a tuple.
 
 use ir_core::{AttrSet, Block, ConstantKind, Flags, InlineAsm, Inst, Op, SignatureData, TailKind, Type, Value};
 use smallvec::SmallVec;

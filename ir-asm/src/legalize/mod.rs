@@ -115,7 +115,8 @@ pub(crate) fn legalize(
     let settings: &Settings = target.settings(module, function);
     let support = Support { module, features: settings.features };
     let interface = Interface { signature: module.function(function).signature, params: body.params().collect() };
-    scratch.has_rewritten = !(settings.entry_hooks.is_empty() && settings.exit_hooks.is_empty())
+    let has_hooks: bool = !settings.entry_hooks.is_empty() || !settings.exit_hooks.is_empty();
+    scratch.has_rewritten = has_hooks
         || !support.has_signature(interface.signature)
         || !body.insts().all(|inst| support.has_inst(body, inst));
     if !scratch.has_rewritten {

@@ -1,7 +1,7 @@
 //! `llvm.experimental.constrained.*`: floating-point operations that heed the rounding mode and raise exceptions.
 //!
-//! The machine's instructions do both, and selection leaves them in order. So each becomes the ordinary operation, which
-//! is not folded, is done for no spare lane of a vector, and is kept even if nothing uses it.
+//! The machine's instructions do both, and selection leaves them in order. So each becomes the ordinary operation,
+//! which is not folded, is done for no spare lane of a vector, and is kept even if nothing uses it.
 
 use ir_core::{Access, FloatPredicate, Intrinsic, Op, Type, Value};
 

@@ -65,7 +65,8 @@ const FEATURES: &[(&str, Features, Features)] = &[
     ("gfni", Features::GFNI, Features::SSE2),
 ];
 
-/// Features whose instructions we select only where an intrinsic names them. Turning one on still turns on what it builds on.
+/// Features whose instructions we select only where an intrinsic names them. Turning one on still turns on what it
+/// builds on.
 const UNUSED_FEATURES: &[(&str, Features)] = &[
     ("avx512bw avx512cd avx512dq avx512vl avx512vbmi avx512vbmi2 avx512ifma avx512vnni avx512bf16", Features::AVX512F),
     ("avx512bitalg avx512vpopcntdq avx512fp16 avx512vp2intersect avx10.1 avx10.2", Features::AVX512F),

@@ -1,4 +1,5 @@
-//! The machine and the kind of link that a module is compiled for: x86-64, System V, ELF, the small or medium code model.
+//! The machine and the kind of link that a module is compiled for: x86-64, System V, ELF, the small or medium code
+//! model.
 //!
 //! Whatever in a module asks for something else is refused here, before any function is compiled.
 

@@ -1,7 +1,7 @@
 //! Random C signatures, with our code on one side of each call and gcc's or clang's on the other.
 //!
-//! A value is a list of *leaves*: the scalars and vector elements in it, each with a number. The caller sets those of the
-//! arguments and the callee checks them, and the result goes the other way.
+//! A value is a list of *leaves*: the scalars and vector elements in it, each with a number. The caller sets those of
+//! the arguments and the callee checks them, and the result goes the other way.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;

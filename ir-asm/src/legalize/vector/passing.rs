@@ -12,7 +12,8 @@ use crate::target::Features;
 pub(in crate::legalize) struct Width(u8);
 
 impl Legalizer<'_> {
-    /// The width for a call of `callee`. A function of this module has its own, whatever its caller has been inlined into.
+    /// The width for a call of `callee`. A function of this module has its own, whatever its caller has been inlined
+    /// into.
     pub(in crate::legalize) fn passing_width(&self, callee: Option<Global>) -> Width {
         let is_defined =
             |&callee: &Global| self.module[callee].as_function().is_some() && !self.module[callee].is_declaration();

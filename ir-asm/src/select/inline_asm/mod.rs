@@ -319,7 +319,8 @@ impl<'a> Selector<'a> {
         upper_lanes.into_iter().for_each(|(output, lane, value)| self.deliver(inst, output, lane, value));
     }
 
-    /// Gives each upper lane of the outputs in wide registers: its output, its number, and the register that now has it.
+    /// Gives each upper lane of the outputs in wide registers: its output, its number, and the register that now has
+    /// it.
     fn take_upper_lanes<'o>(&mut self, operands: &'o [Operand<'o>]) -> Vec<(&'o Operand<'o>, u8, Reg)> {
         let outputs = wide_registers(operands).filter(|(_, operand)| operand.is_output());
         let lanes = outputs.flat_map(|(reg, output)| (1..output.lanes).map(move |lane| (output, lane, reg)));

@@ -260,7 +260,8 @@ impl Legalizer<'_> {
         self.shuffle([loaded, self.context.zero(part).into()], &choices)
     }
 
-    /// The function that has this truth table, as a sum of products modulo two. The first input is its index's lowest bit.
+    /// The function that has this truth table, as a sum of products modulo two. The first input is its index's lowest
+    /// bit.
     fn ternary_logic(&mut self, inputs: [Value; 3], table: u8) -> Value {
         let ty: Type = self.type_of(inputs[0]);
         let terms: u8 = [(1, 0x55), (2, 0x33), (4, 0x0f)]
