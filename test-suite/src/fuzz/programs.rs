@@ -17,6 +17,12 @@ const BATCH: u64 = 20;
 const RUN_SECONDS: u32 = 2;
 /// How many passes each batch tries alone. They take turns.
 const SINGLE_PASSES: usize = 2;
+const CPUS: [&str; 5] = ["x86-64", "x86-64", "x86-64-v2", "native", "native"];
+#[rustfmt::skip]
+const EXTRA_FLAGS: [&str; 12] = [
+    "", "", "", "", "", "", "", "", " -frame-pointer=all", " -function-sections -data-sections",
+    " -filetype=asm", " -filetype=asm -x86-asm-syntax=intel",
+];
 const LLVM_PASSES: [&str; 4] = [
     "debugify",
     "function(mem2reg),debugify",
@@ -81,8 +87,8 @@ fn routes(number: u64, reference: Reference) -> Vec<Route> {
         routes.push((if rng.bool() { vec![pass] } else { [promotion(), vec![pass]].concat() }, "-O0"));
     }
     let route = |(passes, level): (Vec<String>, &str)| {
-        let cpu: &str = pick(&mut rng, &["x86-64", "x86-64", "native"]);
-        Route { llvm_passes: None, passes, flags: format!("{level} -mcpu={cpu}") }
+        let (cpu, extra): (&str, &str) = (pick(&mut rng, &CPUS), pick(&mut rng, &EXTRA_FLAGS));
+        Route { llvm_passes: None, passes, flags: format!("{level} -mcpu={cpu}{extra}") }
     };
     let mut routes: Vec<Route> = routes.into_iter().map(route).collect();
     if reference == Reference::Llvm {
@@ -93,7 +99,8 @@ fn routes(number: u64, reference: Reference) -> Vec<Route> {
 
 impl Route {
     fn command(&self) -> String {
-        let compile = format!("ir-asm -j1 -verify-machineinstrs {} -o program.o", self.flags);
+        let assemble: &str = if self.flags.contains("=asm") { " | as" } else { "" };
+        let compile = format!("ir-asm -j1 -verify-machineinstrs {}{assemble} -o program.o", self.flags);
         let prepare: Option<String> = self.llvm_passes.map(|passes| format!("opt -S -passes='{passes}'"));
         let optimize: Option<String> = (!self.passes.is_empty()).then(|| pipelines::command(&self.passes) + " -b");
         let stages: Vec<String> = [prepare, optimize, Some(compile)].into_iter().flatten().collect();

@@ -9,7 +9,7 @@ use super::{list, pick};
 
 const USUAL_WIDTHS: [u32; 7] = [8, 16, 32, 32, 32, 64, 64];
 const ODD_WIDTHS: [u32; 16] = [1, 3, 7, 12, 24, 24, 33, 40, 48, 63, 65, 96, 128, 128, 128, 200];
-const LENGTHS: [u32; 12] = [1, 2, 2, 2, 3, 4, 4, 4, 6, 8, 8, 16];
+const LENGTHS: [u32; 16] = [1, 2, 2, 2, 3, 4, 4, 4, 4, 5, 6, 8, 8, 16, 16, 32];
 const MAX_VECTOR_BITS: u32 = 512;
 
 #[derive(Clone, Default, PartialEq)]
@@ -39,6 +39,8 @@ impl Type {
                 0 | 1 => Type::Ptr,
                 2 | 3 => Type::vector(rng, &types),
                 4 => Type::Struct((0..rng.u32(1..5)).map(|_| pick(rng, &types)).collect()),
+                // This one is too large for registers.
+                5 if rng.u32(..8) == 0 => Type::Array(rng.u32(17..40), Type::number(rng).into()),
                 5 if rng.bool() => Type::Array(rng.u32(1..5), pick(rng, &types).into()),
                 5 => I1,
                 _ => Type::number(rng),
@@ -60,7 +62,7 @@ impl Type {
     fn vector(rng: &mut Rng, earlier: &[Type]) -> Type {
         let length: u32 = earlier.iter().find_map(Type::length).filter(|_| rng.bool()).unwrap_or(pick(rng, &LENGTHS));
         let fits = |element: &Type| element.bits() <= 64 && element.bits() * length <= MAX_VECTOR_BITS;
-        Type::Vector(length, Some(Type::number(rng)).filter(fits).unwrap_or(I32).into())
+        Type::Vector(length, Some(Type::number(rng)).filter(fits).unwrap_or(if length > 8 { I8 } else { I32 }).into())
     }
 
     /// The element of a vector. Any other type is its own.

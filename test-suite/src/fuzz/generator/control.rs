@@ -57,7 +57,8 @@ impl Generator<'_> {
 
     /// A few statements, one level further in.
     pub(super) fn block_of_statements(&mut self) {
-        let (outer, count): (u32, u32) = (self.frame.scope.nesting_left, self.pick(&[0, 1, 1, 1, 2, 2, 3]));
+        let (outer, count): (u32, u32) =
+            (self.frame.scope.nesting_left, if self.one_in(100) { 20 } else { self.pick(&[0, 1, 1, 1, 2, 2, 3]) });
         self.frame.scope.nesting_left = outer.saturating_sub(1);
         self.statements(count);
         self.frame.scope.nesting_left = outer;

@@ -26,8 +26,8 @@ const ATTRIBUTES: [&str; 10] = [
 impl Generator<'_> {
     pub(super) fn define_function(&mut self) {
         let (name, prototype): (String, Rc<Prototype>) = (self.symbol("function"), self.prototype());
-        // Small functions are inlined and evaluated, and large ones run out of registers.
-        let size: u32 = self.pick(&[0, 1, 1, 2, 3, 4, 6]);
+        // Small functions are inlined and evaluated, and large ones run out of registers and of budgets.
+        let size: u32 = if self.one_in(60) { self.rng.u32(15..60) } else { self.pick(&[0, 1, 1, 2, 3, 4, 6]) };
         self.start_frame(&name, &prototype.result);
         if self.one_in(3) {
             self.frame.is_discreet = true;

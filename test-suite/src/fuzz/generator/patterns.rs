@@ -8,12 +8,14 @@ use crate::fuzz::types::{I1, I8, I32, I64, Type};
 
 impl Generator<'_> {
     pub(super) fn pattern(&mut self) {
-        let patterns: [fn(&mut Self) -> Option<Value>; 9] = [
+        let patterns: [fn(&mut Self) -> Option<Value>; 11] = [
             Self::search,
             Self::string_length,
             Self::load_with_range,
             Self::membership,
             Self::copy_out_of_dying_slot,
+            Self::half_initialized,
+            Self::half_initialized,
             Self::on_the_heap,
             Self::variadic_call,
             Self::masked_access,
@@ -95,6 +97,40 @@ impl Generator<'_> {
         let (first, second): (Value, Value) = (self.digest_of_region(&copy), self.digest_of_region(&reborn));
         self.intrinsic("lifetime.end", &Type::Void, &[&reborn.address]);
         Some(self.mix(&first, &second))
+    }
+
+    /// Like a struct with padding or unset fields, which is copied whole and then read where it was set.
+    fn half_initialized(&mut self) -> Option<Value> {
+        let size: u32 = self.pick(&[4, 8, 8, 16, 24]);
+        let (start, mut whole): (u32, Region) = (self.rng.u32(..size), self.allocate(size, Reach::Statement));
+        let (length, is_set): (u32, Value) = (self.rng.u32(1..=size - start), self.value(&I1, 1));
+        let field = |this: &mut Self, whole: &Region| Region { size: length, ..this.at_offset(whole, start) };
+        let (first, is_conditional): (Region, bool) = (field(self, &whole), self.rng.bool());
+        let when_set = |this: &mut Self, write: &dyn Fn(&mut Self) -> Value| match is_conditional {
+            true => this.only_if(&is_set, &Value::zero(&I64), write),
+            false => write(this),
+        };
+        when_set(self, &|this| {
+            this.initialize(&first);
+            Value::zero(&I64)
+        });
+        for _ in 0..self.rng.u32(1..3) {
+            let copy: Region = self.allocate(size, Reach::Statement);
+            if self.rng.bool() {
+                self.transfer("memcpy", &copy, &whole, &Value::new(&I64, size));
+            } else {
+                let ty: Type = self.pick(&[
+                    Type::Int(8 * size),
+                    Type::Array(size / 4, I32.into()),
+                    Type::Vector(size / 2, Type::Int(16).into()),
+                ]);
+                let words: Value = self.load(&ty, &whole);
+                self.store(&words, &copy);
+            }
+            whole = copy;
+        }
+        let last: Region = field(self, &whole);
+        Some(when_set(self, &|this| this.digest_of_region(&last)))
     }
 
     fn on_the_heap(&mut self) -> Option<Value> {
