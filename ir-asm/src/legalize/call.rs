@@ -290,10 +290,12 @@ impl<'a> Legalizer<'a> {
         let operands: Vec<Value> = split.values.iter().copied().chain([callee]).collect();
         let function_attrs =
             declared.iter().flat_map(|declared| self.context.attrs(declared.function_attrs).iter().cloned());
-        let signature = SignatureData {
-            function_attrs: self.context.attrs_with(signature.function_attrs, function_attrs),
-            ..signature.clone()
-        };
+        let mut function_attrs: AttrSet = self.context.attrs_with(signature.function_attrs, function_attrs);
+        if place.is_some() {
+            // The callee now writes its result, whatever it promised about memory.
+            function_attrs = self.context.attrs_filtered(function_attrs, |attr| attr.kind() != Some(AttrKind::Memory));
+        }
+        let signature = SignatureData { function_attrs, ..signature.clone() };
         let op: Op = match op.with_signature(self.split_signature(&signature, split, &results)) {
             // The callee now gets a pointer into this frame.
             Op::Call(signature, TailKind::Tail) if place.is_some() => Op::Call(signature, TailKind::None),
