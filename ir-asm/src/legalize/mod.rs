@@ -116,9 +116,10 @@ pub(crate) fn legalize(
     let support = Support { module, features: settings.features };
     let interface = Interface { signature: module.function(function).signature, params: body.params().collect() };
     let has_hooks: bool = !settings.entry_hooks.is_empty() || !settings.exit_hooks.is_empty();
+    let is_unfolded = |&operand: &Value| folded_expression(module, operand).is_some();
     scratch.has_rewritten = has_hooks
         || !support.has_signature(interface.signature)
-        || !body.insts().all(|inst| support.has_inst(body, inst));
+        || !body.insts().all(|inst| support.has_inst(body, inst) && !body.operands(inst).iter().any(is_unfolded));
     if !scratch.has_rewritten {
         return Ok(interface);
     }
@@ -149,6 +150,15 @@ pub(crate) fn legalize(
         refusal: None,
     };
     legalizer.run(interface)
+}
+
+/// What an operand with a constant expression in it comes to, if that is simpler. Addresses are left as they are.
+#[inline]
+fn folded_expression(module: &Module, operand: Value) -> Option<Value> {
+    let context: &Context = &module.context;
+    let constant = operand.as_constant().filter(|&it| !context.constant_operands(it).is_empty())?;
+    let folded = (!context.constant_type(constant).is_ptr()).then(|| ir_core::fold::simplify(module, constant))?;
+    (folded != constant).then(|| folded.into())
 }
 
 impl Legalizer<'_> {
@@ -192,6 +202,9 @@ impl Legalizer<'_> {
                 self.copy_phis_in_memory(&std::mem::take(&mut phis_in_memory));
             }
             self.forwarding.resolve_operands(self.body, inst);
+            for operand in self.body.operands_mut(inst) {
+                *operand = folded_expression(self.module, *operand).unwrap_or(*operand);
+            }
             if !self.settings.exit_hooks.is_empty() && self.is_exit(inst) {
                 self.call_hooks(&self.settings.exit_hooks);
             }

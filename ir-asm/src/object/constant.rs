@@ -108,10 +108,9 @@ fn write_symbolic(module: &Module, content: &mut Content, constant: Constant, si
     let context: &Context = &module.context;
     let ty: Type = context.constant_type(constant);
     let Some(sum) = evaluate(module, constant) else {
-        let ConstantKind::Expr(expr) = context.constant_kind(constant) else { return Err(NO_RELOCATION) };
-        let folded: Option<Constant> = fold::fold(module, expr.op, expr.flags, ty, &expr.operands);
-        let plain = folded.filter(|&folded| !matches!(context.constant_kind(folded), ConstantKind::Expr(_)));
-        return write_stored(module, content, plain.ok_or(NO_RELOCATION)?);
+        let folded: Constant = fold::simplify(module, constant);
+        let is_plain: bool = folded != constant && !matches!(context.constant_kind(folded), ConstantKind::Expr(_));
+        return if is_plain { write_stored(module, content, folded) } else { Err(NO_RELOCATION) };
     };
     match sum {
         Sum { plus: None, minus: None, number, .. } => {

@@ -32,11 +32,15 @@ pub fn constant_expr(context: &Context, ty: Type, mut expr: ConstantExpr) -> Con
 /// A constant with every expression in it folded as an instruction would be. What remains depends on an address.
 pub fn simplify(module: &Module, constant: Constant) -> Constant {
     let context: &Context = &module.context;
-    let ConstantKind::Expr(expr) = context.constant_kind(constant) else { return constant };
-    let ty: Type = context.constant_type(constant);
-    let operands: SmallVec<[Constant; 4]> = expr.operands.iter().map(|&operand| simplify(module, operand)).collect();
-    fold(module, expr.op, expr.flags, ty, &operands)
-        .unwrap_or_else(|| context.expr(ty, ConstantExpr { operands, ..expr.clone() }))
+    let (ty, originals): (Type, &[Constant]) = (context.constant_type(constant), context.constant_operands(constant));
+    let operands: SmallVec<[Constant; 4]> = originals.iter().map(|&operand| simplify(module, operand)).collect();
+    match context.constant_kind(constant) {
+        ConstantKind::Expr(expr) => fold(module, expr.op, expr.flags, ty, &operands)
+            .unwrap_or_else(|| context.expr(ty, ConstantExpr { operands, ..expr.clone() })),
+        ConstantKind::Aggregate(members) if *members != *operands => context.aggregate(ty, &operands),
+        ConstantKind::Splat(_) => context.splat(ty, operands[0]),
+        _ => constant,
+    }
 }
 
 /// An expression without flags.
