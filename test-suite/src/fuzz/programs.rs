@@ -115,7 +115,7 @@ impl Hunt {
         let failure: Option<&Route> = routes.iter().find(|route| expected.code != 0 || self.fails(route, &expected));
         match (failure, seeds) {
             (None, _) => self.findings.checked += seeds.len(),
-            (Some(route), &[seed]) if self.is_trusted(&expected) => self.narrow(seed, route.clone()),
+            (Some(route), &[seed]) if self.is_trusted(&expected, route) => self.narrow(seed, route.clone()),
             (Some(_), &[seed]) => {
                 println!("seed {seed} has no reference");
                 self.findings.undecided += 1;
@@ -143,8 +143,10 @@ impl Hunt {
     }
 
     /// LLVM has faults too, so it has to agree with itself when it optimizes. Our own failure is always a fault.
-    fn is_trusted(&self, expected: &Run) -> bool {
-        let optimized = || self.run("opt -O1 program.ll | llc -O1 -relocation-model=pic -filetype=obj -o program.o");
+    fn is_trusted(&self, expected: &Run, route: &Route) -> bool {
+        let passes: &str = route.llvm_passes.unwrap_or("verify");
+        let optimized =
+            || self.run(&format!("opt -passes='{passes}' program.ll | {} -o program.o", LLC.replace("-O0", "-O1")));
         self.reference == Reference::Unoptimized || (expected.code == 0 && optimized().stdout == expected.stdout)
     }
 
