@@ -34,7 +34,7 @@ pub fn run(Arguments { inputs, common }: Arguments) -> Outcome {
 
 /// Unlike the last module, this one is freed, so that memory does not grow with the number of files.
 fn check_and_free(path: &Path, common: &CommonFlags) -> Outcome {
-    let input: Input = Input::read_ir(Some(path))?;
     common.allow_threads();
+    let input: Input = Input::read_ir(Some(path))?;
     LoadFlags::default().parse(&input).map(drop)
 }

@@ -74,3 +74,39 @@ pub fn map<Item: Send, Scratch, Output: Send>(
     });
     results.into_inner().into_iter().flatten().collect()
 }
+
+/// Runs `job` on `items` in about their order, each time with an empty buffer, and gives the buffers to `sink` in that
+/// order while later ones are being filled. A buffer is used again, so the whole output is never in memory.
+pub fn stream<Item: Send, Scratch, Error: Send>(
+    items: Vec<Item>,
+    total_weight: usize,
+    scratch: impl Fn() -> Scratch + Sync,
+    job: impl Fn(&mut Scratch, Item, &mut Vec<u8>) + Sync,
+    sink: impl FnMut(&mut Vec<u8>) -> Result<(), Error> + Send,
+) -> Result<(), Error> {
+    let filled: Mutex<Vec<Option<Vec<u8>>>> = Mutex::new(vec![None; items.len()]);
+    let spare: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+    let outlet = Mutex::new((0, sink));
+    let drain = || -> Result<(), Error> {
+        // Whoever is at the outlet takes what the others bring meanwhile.
+        let Some(mut outlet) = outlet.try_lock() else { return Ok(()) };
+        let (turn, sink) = &mut *outlet;
+        let take = |index: usize| filled.lock().get_mut(index)?.take();
+        while let Some(mut buffer) = take(*turn) {
+            sink(&mut buffer)?;
+            *turn += 1;
+            buffer.clear();
+            spare.lock().push(buffer);
+        }
+        Ok(())
+    };
+    let weight: usize = total_weight.div_ceil(items.len().max(1));
+    let fill = |scratch: &mut Scratch, (index, item): (usize, Item)| {
+        let mut buffer: Vec<u8> = spare.lock().pop().unwrap_or_default();
+        job(scratch, item, &mut buffer);
+        filled.lock()[index] = Some(buffer);
+        drain()
+    };
+    map(items.into_iter().enumerate(), |_| weight, scratch, fill).into_iter().collect::<Result<(), Error>>()?;
+    drain()
+}

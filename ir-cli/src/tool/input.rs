@@ -3,16 +3,22 @@
 //! The bytes are copied, not mapped: a mapped file that shrinks kills the process, and the output may be the input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::os::fd::AsFd;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::OnceLock;
+
+use ir_core::parallel;
 
 use super::{Exit, Outcome, Report, fail, fail_on_file};
 
 /// Source offsets have 32 bits.
 const MOST_BYTES: u64 = u32::MAX as u64 - 1;
+/// Threads read a larger file in parts of this size, which is that of a huge page.
+const PART_BYTES: usize = 2 << 20;
+const CHANGED: &str = "it changed while it was read";
 const STANDARD_INPUT_NAME: &str = "<stdin>";
 /// How LLVM bitcode begins, bare and in its wrapper.
 const BITCODE_MAGIC: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
@@ -114,14 +120,24 @@ fn read_within_limit(file: &File, length: u64) -> io::Result<Option<Vec<u8>>> {
     if length > MOST_BYTES {
         return Ok(None);
     }
-    let mut bytes: Vec<u8> = Vec::new();
-    bytes.try_reserve_exact(length as usize)?;
+    let mut bytes: Vec<u8> = if length > PART_BYTES as u64 { read_in_parts(file, length)? } else { Vec::with_capacity(length as usize) };
     file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
     // The first part of a module is often a valid module, so nothing else would notice.
     if bytes.len() as u64 != length && file.metadata()?.len() != length {
-        return Err(io::Error::other("it changed while it was read"));
+        return Err(io::Error::other(CHANGED));
     }
     Ok((bytes.len() as u64 <= MOST_BYTES).then_some(bytes))
+}
+
+/// Reads a regular file up to `end` on all threads, and moves its position there.
+fn read_in_parts(mut file: &File, end: u64) -> io::Result<Vec<u8>> {
+    let start: u64 = file.stream_position()?;
+    let mut bytes: Vec<u8> = bytemuck::try_zeroed_vec(end.saturating_sub(start) as usize).map_err(|()| io::ErrorKind::OutOfMemory)?;
+    let parts = bytes.chunks_mut(PART_BYTES).zip((start..).step_by(PART_BYTES));
+    let read = |(): &mut (), (part, offset): (&mut [u8], u64)| file.read_exact_at(part, offset);
+    let explain = |error: io::Error| if error.kind() == io::ErrorKind::UnexpectedEof { io::Error::other(CHANGED) } else { error };
+    parallel::map(parts, |_| PART_BYTES, || (), read).into_iter().collect::<io::Result<()>>().map_err(explain)?;
+    file.seek(SeekFrom::Current(bytes.len() as i64)).map(|_| bytes)
 }
 
 #[cfg(test)]
@@ -130,10 +146,10 @@ mod tests {
 
     #[test]
     fn a_file_that_shrinks_or_grows_after_it_is_opened_is_an_error() {
-        for new_length in [10, 200] {
+        for (length, new_length) in [(100, 10), (100, 200), (5 << 20, 3 << 20), (5 << 20, 6 << 20)] {
             let file = tempfile::tempfile().unwrap();
             file.set_len(new_length).unwrap();
-            assert_eq!(read_within_limit(&file, 100).unwrap_err().to_string(), "it changed while it was read");
+            assert_eq!(read_within_limit(&file, length).unwrap_err().to_string(), "it changed while it was read");
         }
     }
 }

@@ -15,8 +15,8 @@
 //! }
 //!
 //! fn run(arguments: Arguments) -> Outcome {
-//!     let input = Input::read_ir(arguments.input.as_deref())?;
 //!     arguments.common.allow_threads();
+//!     let input = Input::read_ir(arguments.input.as_deref())?;
 //!     arguments.output.write(&[input.bytes()])
 //! }
 //!

@@ -5,7 +5,7 @@ use std::path::Path;
 use ir_core::{Module, print, verify};
 use ir_parse::{Parsed, binary};
 
-use super::{CommonFlags, Input, Outcome, OutputFlag, keep_until_exit};
+use super::{CommonFlags, Input, Outcome, OutputFlag, keep_until_exit, output};
 
 /// A module and the input that its offsets point into. Both live until the process ends.
 pub struct Loaded {
@@ -24,8 +24,8 @@ pub struct LoadFlags {
 impl LoadFlags {
     /// Reads, parses and verifies a module, and prints what is wrong with it. `None` and `-` mean standard input.
     pub fn load(&self, path: Option<&Path>, common: &CommonFlags) -> Outcome<Loaded> {
-        let input: &Input = keep_until_exit(Input::read_ir(path)?);
         common.allow_threads();
+        let input: &Input = keep_until_exit(Input::read_ir(path)?);
         Ok(Loaded { input, module: keep_until_exit(self.parse(input)?) })
     }
 
@@ -59,6 +59,6 @@ impl ModuleOutput {
         if self.binary || (!self.text && self.file.has_extension("irb")) {
             return self.file.write_binary(keep_until_exit(binary::write(module)));
         }
-        self.file.write(keep_until_exit(print::module(module)))
+        output::write_with(self.file.path(), |out| print::write_module(module, out))
     }
 }

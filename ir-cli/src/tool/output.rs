@@ -20,9 +20,17 @@ const BUFFER_BYTES: usize = 64 * 1024;
 /// The kernel's own limit on a chain of symbolic links.
 const MOST_LINKS: usize = 40;
 
+/// What output is written to.
+pub type Writer<'a> = BufWriter<&'a File>;
+
 /// Writes the chunks, one after the other, to a file or (for `None`) to standard output.
 pub fn write(path: Option<&Path>, chunks: &[impl AsRef<[u8]>]) -> Outcome {
-    finish(path, Destination::open(path).and_then(|destination| destination.write(chunks)))
+    write_with(path, |out| write_chunks(out, chunks))
+}
+
+/// As [`write`], with what `produce` writes.
+pub fn write_with(path: Option<&Path>, produce: impl Fn(&mut Writer<'_>) -> io::Result<()>) -> Outcome {
+    finish(path, Destination::open(path).and_then(|destination| destination.write(produce)))
 }
 
 /// As [`write`], but a terminal as the destination is an error.
@@ -32,7 +40,7 @@ pub fn write_binary(path: Option<&Path>, chunks: &[impl AsRef<[u8]>]) -> Outcome
             let report = Report::error("refusing to write binary data to a terminal");
             Err(report.note("name a file with `-o`, or pipe the output to another command").fail(Exit::Usage))
         }
-        opened => finish(path, opened.and_then(|destination| destination.write(chunks))),
+        opened => finish(path, opened.and_then(|destination| destination.write(|out| write_chunks(out, chunks)))),
     }
 }
 
@@ -102,24 +110,24 @@ impl Destination {
         }
     }
 
-    fn write(self, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    fn write(self, produce: impl Fn(&mut Writer<'_>) -> io::Result<()>) -> io::Result<()> {
         match self {
-            Destination::Stream(stream) => write_chunks(&stream, chunks),
-            Destination::Replaced(path) => draft(&path, chunks)?.persist(&path).map_err(|failure| failure.error),
+            Destination::Stream(stream) => fill(&stream, produce),
+            Destination::Replaced(path) => draft(&path, produce)?.persist(&path).map_err(|failure| failure.error),
         }
     }
 }
 
 /// Writes the whole of a file that is to replace `path`, beside it and with its permissions.
-fn draft(path: &Path, chunks: &[impl AsRef<[u8]>]) -> io::Result<TempPath> {
-    let fill = |file: &File| {
+fn draft(path: &Path, produce: impl Fn(&mut Writer<'_>) -> io::Result<()>) -> io::Result<TempPath> {
+    let complete = |file: &File| {
         fs::metadata(path).map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
-        write_chunks(file, chunks)
+        fill(file, &produce)
     };
     let (folder, mut names) = (folder_of(path), tempfile::Builder::new());
     names.prefix(".ir-tools-");
     if let Ok(unnamed) = OpenOptions::new().write(true).custom_flags(libc::O_TMPFILE).open(folder) {
-        fill(&unnamed)?;
+        complete(&unnamed)?;
         let descriptor = format!("/proc/self/fd/{}", unnamed.as_raw_fd());
         let link = |name: &Path| Ok(linkat(CWD, &descriptor, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
         if let Ok(linked) = names.make_in(folder, link) {
@@ -128,7 +136,7 @@ fn draft(path: &Path, chunks: &[impl AsRef<[u8]>]) -> io::Result<TempPath> {
     }
     // Some file systems, such as NFS, have no files without a name.
     let named = names.make_in(folder, |name: &Path| File::create_new(name))?;
-    fill(named.as_file()).map(|()| named.into_temp_path())
+    complete(named.as_file()).map(|()| named.into_temp_path())
 }
 
 /// Makes a write beyond `ulimit -f` fail as one to a full disk does, where it would end the process with a signal.
@@ -159,10 +167,14 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn write_chunks(file: &File, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
-    let mut writer = BufWriter::with_capacity(BUFFER_BYTES, file);
-    chunks.iter().try_for_each(|chunk| writer.write_all(chunk.as_ref()))?;
+fn fill(file: &File, produce: impl Fn(&mut Writer<'_>) -> io::Result<()>) -> io::Result<()> {
+    let mut writer: Writer<'_> = BufWriter::with_capacity(BUFFER_BYTES, file);
+    produce(&mut writer)?;
     writer.flush()
+}
+
+fn write_chunks(out: &mut Writer<'_>, chunks: &[impl AsRef<[u8]>]) -> io::Result<()> {
+    chunks.iter().try_for_each(|chunk| out.write_all(chunk.as_ref()))
 }
 
 #[cfg(test)]

@@ -18,6 +18,8 @@ mod text;
 mod types;
 mod writer;
 
+use std::convert::Infallible;
+use std::io;
 use std::ops::Range;
 
 pub use locals::UniqueNames;
@@ -44,15 +46,33 @@ enum Part<'a> {
 
 /// The text of a module, in chunks to be written one after another.
 pub fn module(module: &Module) -> Vec<Vec<u8>> {
-    module_with(module, None)
+    chunks(module, None)
+}
+
+/// Writes the text of a module as it is made.
+pub fn write_module(module: &Module, mut out: impl io::Write + Send) -> io::Result<()> {
+    stream(module, None, |chunk| out.write_all(chunk))
 }
 
 /// As [`module`], but a struct's name begins with `^`, so that a tool can tell it from a local without parsing.
 pub fn module_with_marked_types(module: &Module) -> Vec<Vec<u8>> {
-    module_with(module, Some("^"))
+    chunks(module, Some("^"))
 }
 
-fn module_with(module: &Module, type_sigil: Option<&'static str>) -> Vec<Vec<u8>> {
+fn chunks(module: &Module, type_sigil: Option<&'static str>) -> Vec<Vec<u8>> {
+    let mut chunks: Vec<Vec<u8>> = Vec::new();
+    let Ok(()) = stream::<Infallible>(module, type_sigil, |chunk| {
+        chunks.push(std::mem::take(chunk));
+        Ok(())
+    });
+    chunks
+}
+
+fn stream<Error: Send>(
+    module: &Module,
+    type_sigil: Option<&'static str>,
+    sink: impl FnMut(&mut Vec<u8>) -> Result<(), Error> + Send,
+) -> Result<(), Error> {
     let of_kind = |is_wanted: fn(&GlobalKind) -> bool| -> Vec<Global> {
         module.globals().iter().copied().filter(|&global| is_wanted(&module[global].kind)).collect()
     };
@@ -71,7 +91,8 @@ fn module_with(module: &Module, type_sigil: Option<&'static str>) -> Vec<Vec<u8>
     let node_runs = node_runs.map(|start| start..slots.nodes.len().min(start + LINES_PER_CHUNK));
     parts.extend(node_runs.map(|run| (Part::Nodes(run.clone()), run.len())));
 
-    let write = |writer: &mut Writer<'_>, (part, lines): (Part<'_>, usize)| -> Vec<u8> {
+    let write = |writer: &mut Writer<'_>, (part, lines): (Part<'_>, usize), out: &mut Vec<u8>| {
+        std::mem::swap(&mut writer.out, out);
         writer.out.reserve(lines * BYTES_PER_LINE);
         match part {
             Part::Header => writer.header(),
@@ -87,9 +108,10 @@ fn module_with(module: &Module, type_sigil: Option<&'static str>) -> Vec<Vec<u8>
             }
             Part::Nodes(run) => writer.node_lines(run),
         }
-        std::mem::take(&mut writer.out)
+        std::mem::swap(&mut writer.out, out);
     };
-    parallel::map(parts, |&(_, weight)| weight, || Writer::new(module, &slots), write)
+    let weight: usize = parts.iter().map(|&(_, lines)| lines).sum();
+    parallel::stream(parts, weight, || Writer::new(module, &slots), write, sink)
 }
 
 /// The text of one defined function, whose body is `body`. No other body is looked at, so a pass may be changing them.

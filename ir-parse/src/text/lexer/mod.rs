@@ -45,6 +45,8 @@ pub struct Tokens<'a> {
     next: usize,
     /// How many brackets are open.
     pub depth: u32,
+    /// What comes before the text's first token.
+    marker: Option<Token>,
 }
 
 /// A lexeme that has been looked at, and may be taken.
@@ -59,7 +61,13 @@ struct Peeked {
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a [u8], span: Span) -> Self {
         let source: &'a [u8] = &source[..span.end as usize];
-        Self { source, end: span.start as usize, next: skip_blanks(source, span.start as usize), depth: 0 }
+        Self { source, end: span.start as usize, next: skip_blanks(source, span.start as usize), depth: 0, marker: None }
+    }
+
+    /// The tokens of a part of a function, after one that says what part it is.
+    pub fn after_marker(marker: Token, source: &'a [u8], span: Span) -> Self {
+        let depth = u32::from(marker == Token::Statements);
+        Self { marker: Some(marker), depth, ..Self::new(source, span) }
     }
 
     #[inline(always)]
@@ -156,6 +164,9 @@ impl Iterator for Tokens<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        if self.marker.is_some() {
+            return self.marker.take().map(|marker| (self.end as u32, marker, self.end as u32));
+        }
         self.source.get(self.next)?;
         let peeked @ Peeked { lexeme, mut span, .. } = self.peek();
         self.accept(peeked);
@@ -209,6 +220,12 @@ pub fn token_at(source: &[u8], offset: u32) -> Span {
     Span { start: offset, end: offset + Lexeme::first(&source[offset as usize..]).1 as u32 }
 }
 
+/// The label that begins at `offset`, with its colon.
+pub fn label_at(source: &[u8], offset: usize) -> Option<Span> {
+    let (lexeme, length): (Lexeme, usize) = Lexeme::first(&source[offset..]);
+    (lexeme == Lexeme::Label).then_some(Span { start: offset as u32, end: (offset + length) as u32 })
+}
+
 #[inline]
 fn integer_type(width: &[u8]) -> Option<Type> {
     decimal(width).filter(|bits| (1..=Type::MAX_INT_BITS.into()).contains(bits)).map(|bits| Type::int(bits as u32))
@@ -218,7 +235,7 @@ fn integer_type(width: &[u8]) -> Option<Type> {
 ///
 /// This is not left to logos, whose skipping recurses once for each comment in a row.
 #[inline(always)]
-fn skip_blanks(source: &[u8], offset: usize) -> usize {
+pub fn skip_blanks(source: &[u8], offset: usize) -> usize {
     let is_token = |byte: u8| byte > b' ' && byte != b';' && byte != b'/';
     match source[offset..] {
         [first, ..] if is_token(first) => offset,

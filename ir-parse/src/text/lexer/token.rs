@@ -159,6 +159,10 @@ pub enum Token {
     Colon,
     Dots,
 
+    /// Not in the text: what follows is only a function's header.
+    Header,
+    /// Not in the text: what follows is only some statements.
+    Statements,
     /// Text that is no token.
     Invalid,
     /// An integer type whose width is out of range.

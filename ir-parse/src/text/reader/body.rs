@@ -28,11 +28,13 @@ pub(super) struct BodyDraft {
     pub targets: Vec<Block>,
     pub records: Vec<DebugRecord>,
     last: Statement,
+    /// How many labels, instructions, records and directives there have been.
+    pub statement_count: usize,
 }
 
 /// What an attachment would belong to.
 #[derive(Clone, Copy, Default)]
-enum Statement {
+pub(super) enum Statement {
     #[default]
     Other,
     Instruction(Inst),
@@ -86,6 +88,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn label(&mut self, label: Span) -> Fallible {
+        self.function.statement_count += 1;
         self.end_statement();
         let text = Span { end: label.end - 1, ..label };
         self.check_terminated(label.start, Some(text))?;
@@ -123,56 +126,60 @@ impl<'a> Reader<'a> {
         Err(fault.with_label(self.function.body[block].offset, "the block begins here").with_note(note).into())
     }
 
-    #[inline]
     pub fn named_instruction(&mut self, name: Span, operation: Operation) -> Fallible {
-        if operation.ty == Type::VOID {
-            let fault: Fault = error(name.start, "this instruction has no result to name");
-            return Err(fault.with_note(format!("remove `{} =`", self.text(name))).into());
-        }
-        self.begin_statement(name.start)?;
-        let binding: Binding<'a> = self.bind(name.start, Some(self.name(name)?))?;
-        self.append_with_result(&binding, operation)
+        self.instruction_with(Some(name), name.start, operation).map(drop)
     }
 
-    #[inline]
     pub fn unnamed_instruction(&mut self, at: u32, operation: Operation) -> Fallible {
+        if !matches!(operation.op, Op::Removed) {
+            return self.instruction_with(None, at, operation).map(drop);
+        }
+        self.begin_statement(at)?;
+        self.function.last = Statement::DebugCall;
+        Ok(())
+    }
+
+    /// Appends the instruction that begins at `at`, whose operands and targets have been pushed.
+    #[inline(always)]
+    pub(super) fn instruction_with(&mut self, name: Option<Span>, at: u32, operation: Operation) -> Fallible<Inst> {
+        if let (Some(name), Type::VOID) = (name, operation.ty) {
+            let fault: Fault = error(at, "this instruction has no result to name");
+            return Err(fault.with_note(format!("remove `{} =`", self.text(name))).into());
+        }
         self.begin_statement(at)?;
         if operation.ty != Type::VOID {
-            let binding: Binding<'a> = self.bind(at, None)?;
+            let binding: Binding<'a> = self.bind(at, name.map(|name| self.name(name)).transpose()?)?;
             return self.append_with_result(&binding, operation);
-        }
-        if matches!(operation.op, Op::Removed) {
-            self.function.last = Statement::DebugCall;
-            return Ok(());
         }
         let inst: Inst = self.append(at, operation, None)?;
         self.function.body.notes_mut(inst).offset = Offset::new(at);
-        Ok(())
+        Ok(inst)
     }
 
     /// Ends the statement before, and begins a block if that was a terminator.
     #[inline]
     pub(super) fn begin_statement(&mut self, at: u32) -> Fallible {
+        self.function.statement_count += 1;
         self.end_statement();
         if self.function.block.is_none() { self.begin_block(at, None) } else { Ok(()) }
     }
 
     #[inline]
-    fn end_statement(&mut self) {
-        if let (Statement::Instruction(inst), false) =
-            (std::mem::take(&mut self.function.last), self.attachments.is_empty())
-        {
+    pub(super) fn end_statement(&mut self) -> Statement {
+        let last: Statement = std::mem::take(&mut self.function.last);
+        if let (Statement::Instruction(inst), false) = (last, self.attachments.is_empty()) {
             self.function.body.notes_mut(inst).attachments = self.context.attachments(&self.attachments);
             self.attachments.clear();
         }
+        last
     }
 
     #[inline]
-    fn append_with_result(&mut self, binding: &Binding<'a>, operation: Operation) -> Fallible {
+    fn append_with_result(&mut self, binding: &Binding<'a>, operation: Operation) -> Fallible<Inst> {
         let used: Option<u32> = self.define_local(binding, operation.ty, self.function.body.inst_count())?;
         let inst: Inst = self.append(binding.at, operation, used.map(Inst::from_u32))?;
         self.describe(inst, binding);
-        Ok(())
+        Ok(inst)
     }
 
     #[inline]

@@ -69,6 +69,12 @@ impl<'a> Locals<'a> {
         }
     }
 
+    fn find_named(&self, name: &Name<'a>) -> Option<&Slot> {
+        let hash: u32 = FastHasher::default().hash_one(name) as u32;
+        let is_wanted = |&(other, position): &(u32, u32)| other == hash && self.named[position as usize].0 == *name;
+        self.positions.find(widen_hash(hash), is_wanted).map(|&(_, position)| &self.named[position as usize].1)
+    }
+
     fn named_slot(&mut self, name: &Name<'a>) -> &mut Slot {
         let hash: u32 = FastHasher::default().hash_one(name) as u32;
         let is_wanted = |&(other, position): &(u32, u32)| other == hash && self.named[position as usize].0 == *name;
@@ -113,6 +119,15 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn use_block(&mut self, name: Span) -> Fallible<Block> {
         self.known_number(name, Type::LABEL).map_or_else(|| self.use_local(name, Type::LABEL), Ok).map(Block::from_u32)
+    }
+
+    /// The type and the id of a value or block that has been mentioned.
+    pub(super) fn mentioned_local(&self, name: Span) -> Option<(Type, u32)> {
+        let slot: &Slot = match self.name(name).ok()? {
+            Name::Number(number) if number < self.dense_limit() => self.locals.numbered.get(number as usize)?,
+            name => self.locals.find_named(&name)?,
+        };
+        (slot.ty != Type::VOID).then_some((slot.ty, slot.id))
     }
 
     /// The id of a number that has been mentioned before with this type, which is most uses.

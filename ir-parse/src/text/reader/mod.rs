@@ -17,6 +17,7 @@ mod metadata;
 mod numbers;
 mod records;
 mod settings;
+mod statements;
 mod types;
 
 pub use constants::{Brackets, Operand, Typed};
@@ -69,6 +70,7 @@ pub struct Reader<'a> {
     atomicity: memory::Atomicity,
     function: body::BodyDraft,
     locals: locals::Locals<'a>,
+    memo: statements::Memo,
     drafts: Drafts,
     expressions: verify::Expressions<'a>,
 }
@@ -100,6 +102,7 @@ impl<'a> Reader<'a> {
             atomicity: Default::default(),
             function: Default::default(),
             locals: Default::default(),
+            memo: Default::default(),
             drafts: Drafts::default(),
             expressions: verify::Expressions::new(module),
         }
@@ -108,11 +111,14 @@ impl<'a> Reader<'a> {
     /// Parses one piece into what it defines, and what can only be judged once everything is read.
     pub fn read(&mut self, position: usize, piece: &Piece) -> Fallible<(Entity, Vec<Deferred>)> {
         (self.piece, self.expected_name, self.position) = (piece.span, piece.name, position);
-        let failure = match EntityParser::new().parse(self, Tokens::new(self.source, piece.span)) {
-            Ok(()) => {
-                return Ok((std::mem::replace(&mut self.entity, Entity::Nothing), std::mem::take(&mut self.deferred)));
+        if piece.span.of(self.source).starts_with(b"define") {
+            match self.read_by_statements() {
+                Some(()) => return Ok(self.take_result()),
+                None => self.reset(),
             }
-            Err(failure) => failure,
+        }
+        let Err(failure) = EntityParser::new().parse(self, Tokens::new(self.source, piece.span)) else {
+            return Ok(self.take_result());
         };
         self.reset();
         if let ParseError::User { error } = failure {
@@ -123,10 +129,15 @@ impl<'a> Reader<'a> {
         Err(syntax_error::explain(self.source, piece.span, exact.unwrap_or(failure)))
     }
 
+    fn take_result(&mut self) -> (Entity, Vec<Deferred>) {
+        (std::mem::replace(&mut self.entity, Entity::Nothing), std::mem::take(&mut self.deferred))
+    }
+
     /// Forgets what a failed parse has left half done.
     fn reset(&mut self) {
         let Self { piece, expected_name, position, .. } = *self;
-        *self = Self { piece, expected_name, position, ..Self::new(self.source, self.module, self.symbols) };
+        let memo = std::mem::take(&mut self.memo);
+        *self = Self { piece, expected_name, position, memo, ..Self::new(self.source, self.module, self.symbols) };
     }
 
     #[inline]

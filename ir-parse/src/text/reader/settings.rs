@@ -37,6 +37,7 @@ impl Reader<'_> {
 
     /// Checks that the indices of a `uselistorder` change the order, and drops them.
     pub fn check_use_order(&mut self, at: u32, count: u32) -> Fallible {
+        self.function.statement_count += 1;
         let words: Vec<Span> = self.words.split_off(top(&self.words, count));
         let mut indices: Vec<u32> =
             words.iter().map(|&word| self.unsigned(word, "an index")).collect::<Fallible<_>>()?;
