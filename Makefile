@@ -8,7 +8,7 @@ EXAMPLE := test-suite/examples/squares.ll
 OUT := $(TARGET)/example
 CORPUS ?= $(TARGET)/corpus
 
-.PHONY: build run test test-llvm selfhost fuzz rule-coverage lint dist install uninstall clean
+.PHONY: build run test test-llvm selfhost fuzz rule-coverage bench lint dist install uninstall clean
 
 build:
 	cargo build --release --locked --package ir-cli
@@ -50,6 +50,10 @@ fuzz: build
 # Lists the lines of the rewrite rules and of the folder that those hunts never run.
 rule-coverage:
 	test-suite/rule-coverage.sh $(TARGET)
+
+# Times the tools beside LLVM 22, in about ten minutes. docs/performance.md says what it needs.
+bench: build
+	IR_TOOLS_BIN=$(BIN) cargo run --locked --package test-suite --bin ir-bench -- --chart $(TARGET)/performance.svg $(BENCH)
 
 lint:
 	cargo fmt --all --check

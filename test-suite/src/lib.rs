@@ -8,6 +8,7 @@
 //! println!("{run}"); // or `insta::assert_snapshot!(run)`
 //! ```
 
+pub mod bench;
 pub mod fuzz;
 
 use std::ffi::OsString;
@@ -52,6 +53,15 @@ pub fn project_root() -> &'static Path {
 /// How many seeds each test tries. Set `IR_TOOLS_SEEDS` for a longer hunt.
 pub fn seeds(default: u64) -> std::ops::Range<u64> {
     0..env::var("IR_TOOLS_SEEDS").map_or(default, |count| count.parse().expect("IR_TOOLS_SEEDS is a number"))
+}
+
+/// Cargo's folder, where files that outlive a run are kept.
+fn target_folder() -> PathBuf {
+    project_root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
+}
+
+fn llvm_folder() -> PathBuf {
+    env::var_os("LLVM_BIN").unwrap_or(LLVM_FOLDER.into()).into()
 }
 
 /// A command that starts one of the tools, such as `ir-opt`.
@@ -117,22 +127,26 @@ impl Folder {
 
     /// Runs a bash command here under `pipefail`, with the tools first on the PATH and temporary files kept here too.
     pub fn shell(&self, command: &str) -> Run {
-        self.shell_with(&[tools_folder()], command)
+        Run::of(&mut self.bash(&[tools_folder()], command))
     }
 
     /// Like [`Self::shell`], with LLVM's tools next on the PATH.
     pub fn shell_with_llvm(&self, command: &str) -> Run {
-        let llvm: PathBuf = env::var_os("LLVM_BIN").unwrap_or(LLVM_FOLDER.into()).into();
-        self.shell_with(&[tools_folder(), &llvm], command)
+        Run::of(&mut self.command_with_llvm(command))
     }
 
-    fn shell_with(&self, first: &[&Path], command: &str) -> Run {
+    fn command_with_llvm(&self, command: &str) -> Command {
+        self.bash(&[tools_folder(), &llvm_folder()], command)
+    }
+
+    fn bash(&self, first: &[&Path], command: &str) -> Command {
         let inherited: OsString = env::var_os("PATH").unwrap_or_default();
         let folders = first.iter().map(PathBuf::from).chain(env::split_paths(&inherited));
         let mut bash = Command::new("bash");
         bash.args(["-o", "pipefail", "-c", command]).current_dir(self.path());
         bash.env("PATH", env::join_paths(folders).expect("no folder has a colon")).env("TMPDIR", self.path());
-        Run::of(bash.env_remove("FILECHECK_OPTS").env_remove("RUST_BACKTRACE"))
+        bash.env_remove("FILECHECK_OPTS").env_remove("RUST_BACKTRACE");
+        bash
     }
 }
 

@@ -14,12 +14,12 @@ mod types;
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::{env, fmt, fs};
+use std::{fmt, fs};
 
 pub use samples::*;
 
 pub use self::pipelines::PASSES;
-use crate::{Folder, Run, project_root};
+use crate::{Folder, Run, target_folder};
 
 /// LLVM's code generator at its quickest, for a file or a pipe.
 const LLC: &str = "llc -O0 -relocation-model=pic -filetype=obj";
@@ -62,8 +62,7 @@ impl fmt::Display for Findings {
 
 /// A folder under `target/fuzz`, for files that outlive a run.
 fn kept_folder(name: &str) -> PathBuf {
-    let target: PathBuf = project_root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()));
-    let folder: PathBuf = target.join("fuzz").join(name);
+    let folder: PathBuf = target_folder().join("fuzz").join(name);
     fs::create_dir_all(&folder).expect(name);
     folder
 }
