@@ -1,7 +1,7 @@
 //! The tables of everything that is interned. Each kind's methods are beside its definition, under `ir`.
 
 use crate::intern::Interner;
-use crate::ir::{Attachment, AttrSetData, ConstantEntry, NodeEntry, SignatureData, TypeEntry};
+use crate::ir::{Attachment, AttrSetData, ConstantEntry, NodeEntry, SignatureEntry, TypeEntry};
 use crate::layout::DataLayout;
 
 /// An interned byte string: a global's name, a section, a metadata string.
@@ -25,7 +25,7 @@ pub struct Context {
     pub(crate) types: Interner<TypeEntry>,
     pub(crate) constants: Interner<ConstantEntry>,
     pub(crate) attr_sets: Interner<AttrSetData>,
-    pub(crate) signatures: Interner<SignatureData>,
+    pub(crate) signatures: Interner<SignatureEntry>,
     pub(crate) nodes: Interner<NodeEntry>,
     pub(crate) large_numbers: Interner<u64>,
     pub(crate) attachments: Interner<Box<[Attachment]>>,

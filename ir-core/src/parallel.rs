@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 
 /// The least total weight, counted in instructions, that repays starting threads.
 const WORTH_THREADS: usize = 3_000;
+const WORTH_A_TURN: usize = 256;
 const STACK_BYTES: usize = 16 << 20;
 
 static THREADS: OnceLock<Option<NonZeroUsize>> = OnceLock::new();
@@ -57,9 +58,9 @@ pub fn map<Item: Send, Scratch, Output: Send>(
     let work = || {
         let mut scratch: Scratch = scratch();
         let mut done: Vec<(usize, Output)> = Vec::new();
-        let next = || queue.lock().next();
-        while let Some((_, index, item)) = next() {
-            done.push((index, job(&mut scratch, item)));
+        let mut taken: Vec<(usize, usize, Item)> = Vec::new();
+        while take_some(&mut *queue.lock(), &mut taken) {
+            done.extend(taken.drain(..).map(|(_, index, item)| (index, job(&mut scratch, item))));
         }
         let mut results = results.lock();
         for (index, output) in done {
@@ -73,6 +74,21 @@ pub fn map<Item: Send, Scratch, Output: Send>(
         work();
     });
     results.into_inner().into_iter().flatten().collect()
+}
+
+/// Takes jobs from a queue until they repay its lock, and returns whether there were any.
+fn take_some<Item>(
+    queue: &mut impl Iterator<Item = (usize, usize, Item)>,
+    taken: &mut Vec<(usize, usize, Item)>,
+) -> bool {
+    let mut total: usize = 0;
+    while total < WORTH_A_TURN
+        && let Some(entry) = queue.next()
+    {
+        total += 1 + entry.0;
+        taken.push(entry);
+    }
+    total > 0
 }
 
 /// Runs `job` on `items` in about their order, each time with an empty buffer, and gives the buffers to `sink` in that

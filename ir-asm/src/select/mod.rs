@@ -145,16 +145,14 @@ impl Selector<'_> {
         let blank = ValueState { home: Reg::NONE, uses: 0, epoch: 0, block: body.entry(), is_needed: false };
         let values: &mut Vec<ValueState> = &mut self.scratch.values;
         values.clear();
-        values.resize(body.inst_count(), blank);
+        let spare: usize = body.inst_count();
+        values.resize(spare + 1, blank);
         let mut epoch: u32 = 0;
         for &block in self.input.cfg.reverse_postorder() {
             epoch += 1;
             for &inst in &body[block].insts {
                 (values[inst.index()].epoch, values[inst.index()].block) = (epoch, block);
-                body.operands(inst)
-                    .iter()
-                    .filter_map(|operand| operand.as_inst())
-                    .for_each(|used| values[used.index()].uses += 1);
+                body.operands(inst).iter().for_each(|used| values[used.index_or(spare)].uses += 1);
                 epoch += u32::from(match body[inst].op {
                     Op::Load(access) => !access.is_plain(),
                     op => op.is(Properties::WRITES),
@@ -241,7 +239,7 @@ impl Selector<'_> {
             Op::VaArg => return self.select_va_arg(operands[0], ty),
             // Their homes are written on the edges that lead here.
             Op::Phi | Op::LandingPad(_) | Op::Removed => {}
-            Native::OP => return self.select_native(inst),
+            _ if op == Native::OP => return self.select_native(inst),
             Op::ICmp(_) | Op::FCmp(_) => return self.select_comparison(inst),
             _ if ty.is_struct() => self.select_multiword(inst),
             _ if op.is(Properties::PURE) => {

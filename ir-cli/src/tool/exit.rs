@@ -1,5 +1,7 @@
 //! The exit codes.
 
+use std::io::{self, Write};
+
 /// The result of a step of a tool. An `Err` has been reported already, and only says how the process ends.
 pub type Outcome<T = ()> = Result<T, Exit>;
 
@@ -22,6 +24,18 @@ pub enum Exit {
 }
 
 impl Exit {
+    /// Ends the process at once. The allocator's exit handler would walk the whole heap, and the next command of a
+    /// pipeline would wait for the end of its input until the system had taken all the memory back.
+    pub(super) fn end_process(self) -> ! {
+        io::stdout().flush().ok();
+        #[expect(unsafe_code, reason = "the standard library has no way to close standard output or to skip handlers")]
+        // SAFETY: nothing runs after these calls that could use the descriptor.
+        unsafe {
+            libc::close(libc::STDOUT_FILENO);
+            libc::_exit(self.code())
+        }
+    }
+
     /// The number that the shell sees.
     pub fn code(self) -> i32 {
         match self {

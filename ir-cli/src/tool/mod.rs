@@ -53,7 +53,7 @@ pub fn main_with_words<A: clap::Parser>(words: Vec<OsString>, run: impl FnOnce(A
     crash::install_hook();
     output::survive_file_size_limit();
     let exit: Exit = arguments::parse(words).and_then(run).err().unwrap_or(Exit::Success);
-    std::process::exit(exit.code())
+    exit.end_process()
 }
 
 /// Keeps a value until the process ends. The system takes back a large module much faster than its destructors do.

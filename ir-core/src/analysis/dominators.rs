@@ -1,10 +1,18 @@
-//! The dominator tree, by the Semi-NCA algorithm of Georgiadis and Tarjan. Close to linear time; queries are constant.
+//! The dominator tree. Close to linear time; queries are constant.
+//!
+//! Most graphs need one round of Cooper, Harvey and Kennedy's method. Any that would need more, or much time, go to the
+//! Semi-NCA algorithm of Georgiadis and Tarjan.
 
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
-use super::{Cfg, Grouped};
+use smallvec::SmallVec;
+
+use super::Cfg;
 use crate::Block;
+
+/// The steps up the tree that the quick method may take, for each block.
+const STEPS_PER_BLOCK: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Node {
@@ -19,38 +27,67 @@ struct Node {
 #[derive(Clone, Debug, Default)]
 pub struct Dominators {
     nodes: Vec<Node>,
-    children: Grouped<Block>,
     preorder: Vec<Block>,
 }
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
+        Self::of_reducible(cfg).unwrap_or_else(|| {
+            let mut nodes: Vec<Node> = vec![Node::default(); cfg.block_count()];
+            for (&(block, _), parent) in cfg.preorder.iter().zip(immediate_dominators(cfg)).skip(1) {
+                nodes[block.index()].parent = cfg.preorder[parent as usize].0.into();
+            }
+            Self::from_parents(nodes, cfg.reverse_postorder())
+        })
+    }
+
+    /// The tree of the graph without its retreating edges, which is right if each of those goes to a dominator.
+    fn of_reducible(cfg: &Cfg) -> Option<Self> {
         let order: &[Block] = cfg.reverse_postorder();
         let mut nodes: Vec<Node> = vec![Node::default(); cfg.block_count()];
-        for (&(block, _), parent) in cfg.preorder.iter().zip(immediate_dominators(cfg)).skip(1) {
-            nodes[block.index()].parent = cfg.preorder[parent as usize].0.into();
+        let mut retreating: SmallVec<[(Block, Block); 16]> = SmallVec::new();
+        let mut steps_left: usize = STEPS_PER_BLOCK * order.len();
+        for (&block, position) in order.iter().zip(0..).skip(1) {
+            let mut common: Option<Block> = None;
+            for &source in cfg.predecessors(block) {
+                if cfg.position(source) >= position {
+                    retreating.push((source, block));
+                    continue;
+                }
+                let (mut first, mut second): (Block, Block) = (common.unwrap_or(source), source);
+                while first != second {
+                    let later: &mut Block =
+                        if cfg.position(first) > cfg.position(second) { &mut first } else { &mut second };
+                    *later = nodes[later.index()].parent.expand()?;
+                    steps_left = steps_left.checked_sub(1)?;
+                }
+                common = Some(first);
+            }
+            nodes[block.index()].parent = common.into();
         }
+        Some(Self::from_parents(nodes, order))
+            .filter(|tree| retreating.iter().all(|&(from, to)| tree.dominates(to, from)))
+    }
+
+    /// Numbers a tree so that the children of a block are in `order`, which is reverse postorder.
+    fn from_parents(mut nodes: Vec<Node>, order: &[Block]) -> Self {
         for block in order.iter().rev() {
             nodes[block.index()].size += 1;
             if let Some(parent) = nodes[block.index()].parent.expand() {
+                // For now `first` counts the blocks of the later siblings.
+                nodes[block.index()].first = nodes[parent.index()].size;
                 nodes[parent.index()].size += nodes[block.index()].size;
             }
         }
-        let edges = order.iter().filter_map(|&block| Some((nodes[block.index()].parent.expand()?.index(), block)));
-        let children: Grouped<Block> = Grouped::new(nodes.len(), edges);
-
         let mut preorder: Vec<Block> = order.to_vec();
         for &block in order {
-            let Node { first, depth, .. } = nodes[block.index()];
-            preorder[first as usize] = block;
-            let mut next: u32 = first + 1;
-            for child in children.get(block.index()) {
-                let child: &mut Node = &mut nodes[child.index()];
-                (child.first, child.depth) = (next, depth + 1);
-                next += child.size;
+            if let Some(parent) = nodes[block.index()].parent.expand().map(|parent| nodes[parent.index()]) {
+                let node: &mut Node = &mut nodes[block.index()];
+                (node.first, node.depth) = (parent.first + parent.size - node.first - node.size, parent.depth + 1);
+                preorder[node.first as usize] = block;
             }
         }
-        Self { nodes, children, preorder }
+        Self { nodes, preorder }
     }
 
     /// Whether every path to `block` passes `dominator`. That holds for itself, and for any unreachable `block`.
@@ -64,12 +101,6 @@ impl Dominators {
     #[inline]
     pub fn parent(&self, block: Block) -> Option<Block> {
         self.nodes[block.index()].parent.expand()
-    }
-
-    /// The blocks that `block` immediately dominates, in reverse postorder.
-    #[inline]
-    pub fn children(&self, block: Block) -> &[Block] {
-        self.children.get(block.index())
     }
 
     /// How many blocks strictly dominate `block`.

@@ -3,6 +3,7 @@
 //! A call is judged by the attributes of its site and of its callee. These are promises that hold for whichever
 //! definition the linker picks, so linkage plays no part here.
 
+use crate::ir::SignatureEntry;
 use crate::{
     AttrKind, AttrSetData, Body, Constant, ConstantKind, Global, Inst, Intrinsic, MemoryAccess, MemoryEffects, Module,
     Op, Properties, SignatureData, Value,
@@ -12,15 +13,15 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct CallAttrs<'a> {
     module: &'a Module,
-    site: &'a SignatureData,
-    callee: Option<&'a SignatureData>,
+    site: &'a SignatureEntry,
+    callee: Option<&'a SignatureEntry>,
 }
 
 impl<'a> CallAttrs<'a> {
     /// Whether the site or the callee has this function attribute.
     #[inline]
     pub fn has(self, kind: AttrKind) -> bool {
-        self.function_attrs().any(|attrs| attrs.has(kind))
+        (self.site.kinds | self.callee.map_or(0, |callee| callee.kinds)) & 1 << kind as u32 != 0
     }
 
     /// The function attributes of the site, then of the callee.
@@ -52,29 +53,32 @@ impl<'a> CallAttrs<'a> {
     }
 
     /// The memory that the call may access. The copy made for a `byval` argument reads argument memory.
+    #[inline]
     pub fn memory(self) -> MemoryEffects {
-        let context = &self.module.context;
-        let mut effects: MemoryEffects = context.attrs(self.site.function_attrs).memory();
-        if let Some(callee) = self.callee {
-            // An operand bundle may do what the callee does not.
-            let bundles = self.site.bundles.iter().map(|bundle| match context.bytes(bundle.tag) {
-                b"convergencectrl" | b"kcfi" | b"ptrauth" => MemoryEffects::NONE,
-                b"deopt" | b"funclet" => MemoryEffects::everywhere(MemoryAccess::Read),
-                _ => MemoryEffects::ANY,
-            });
-            effects =
-                effects.intersection(bundles.fold(context.attrs(callee.function_attrs).memory(), MemoryEffects::union));
-        }
-        let params: usize = self.signatures().map(|signature| signature.param_attrs.len()).max().unwrap_or(0);
-        if effects != MemoryEffects::ANY && (0..params).any(|index| self.param_has(index, AttrKind::ByVal)) {
-            effects = effects.union(MemoryEffects::NONE.with(crate::MemoryLocation::Argument, MemoryAccess::Read));
-        }
-        effects
+        let Self { site, callee, .. } = self;
+        let effects: MemoryEffects = match callee {
+            Some(callee) if site.data.bundles.is_empty() => site.memory.intersection(callee.memory),
+            Some(callee) => site.memory.intersection(callee.memory.union(self.bundle_effects())),
+            None => site.memory,
+        };
+        let copies: bool = site.copies_argument || callee.is_some_and(|callee| callee.copies_argument);
+        let read: MemoryAccess = if copies { MemoryAccess::Read } else { MemoryAccess::None };
+        effects.union(MemoryEffects::NONE.with(crate::MemoryLocation::Argument, read))
+    }
+
+    /// An operand bundle may do what the callee does not.
+    fn bundle_effects(self) -> MemoryEffects {
+        let bundles = self.site.data.bundles.iter().map(|bundle| match self.module.context.bytes(bundle.tag) {
+            b"convergencectrl" | b"kcfi" | b"ptrauth" => MemoryEffects::NONE,
+            b"deopt" | b"funclet" => MemoryEffects::everywhere(MemoryAccess::Read),
+            _ => MemoryEffects::ANY,
+        });
+        bundles.fold(MemoryEffects::NONE, MemoryEffects::union)
     }
 
     #[inline]
     fn signatures(self) -> impl Iterator<Item = &'a SignatureData> {
-        std::iter::once(self.site).chain(self.callee)
+        std::iter::once(self.site).chain(self.callee).map(|entry| &entry.data)
     }
 }
 
@@ -83,15 +87,16 @@ impl Module {
     /// The attributes of a `call`, `invoke` or `callbr`.
     #[inline]
     pub fn call_attrs(&self, body: &Body, inst: Inst) -> Option<CallAttrs<'_>> {
-        let site: &SignatureData = self.context.signature_data(body[inst].op.signature()?);
-        let callee = self.direct_callee(body, inst).map(|callee| self.function(callee).signature);
-        Some(CallAttrs { module: self, site, callee: callee.map(|signature| self.context.signature_data(signature)) })
+        let site: &SignatureEntry = self.context.signature_entry(body[inst].op.signature()?);
+        let named = body.operands(inst).last().and_then(|&callee| self[self.context.as_global(callee)?].as_function());
+        let callee: Option<&SignatureEntry> = named.map(|function| self.context.signature_entry(function.signature));
+        Some(CallAttrs { module: self, site, callee: callee.filter(|callee| callee.data.ty == site.data.ty) })
     }
 
     /// The attributes that `call` would have if it called `function`.
     pub fn call_attrs_for(&self, body: &Body, call: Inst, function: Global) -> CallAttrs<'_> {
-        let site: &SignatureData = self.context.signature_data(body[call].op.signature().expect("it is a call"));
-        CallAttrs { module: self, site, callee: Some(self.context.signature_data(self.function(function).signature)) }
+        let site: &SignatureEntry = self.context.signature_entry(body[call].op.signature().expect("it is a call"));
+        CallAttrs { module: self, site, callee: Some(self.context.signature_entry(self.function(function).signature)) }
     }
 
     /// The `alloca` whose lifetime `inst` starts or ends.
@@ -188,7 +193,9 @@ impl Module {
         let Some(call) = self.call_attrs(body, inst) else { return false };
         let last_argument = || body.arguments(&self.context, inst).last().copied();
         match self.called_intrinsic(body, inst) {
-            Some(Intrinsic::Assume) => call.site.bundles.is_empty() && last_argument() == Some(Constant::TRUE.into()),
+            Some(Intrinsic::Assume) => {
+                call.site.data.bundles.is_empty() && last_argument() == Some(Constant::TRUE.into())
+            }
             Some(Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd) => {
                 last_argument().is_some_and(|object: Value| self.context.is_undef_or_poison(object))
             }

@@ -7,39 +7,61 @@ use crate::{Block, Body, Context, DebugRecord, Inst, Op, Value};
 /// Which values stand for which others. Chains are followed, and must not form a cycle.
 #[derive(Clone, Debug, Default)]
 pub struct Forwarding {
-    /// An instruction that is not replaced maps to itself, or is beyond the end.
+    /// For each instruction, its replacement or [`KEPT`]. The last entry is spare, for every other value.
     targets: Vec<Value>,
+    replaced: Vec<Inst>,
 }
+
+/// No operand has these bits.
+const KEPT: Value = Value::RESERVED;
 
 impl Forwarding {
     /// Forgets every replacement, keeping the memory.
     pub fn clear(&mut self) {
-        self.targets.clear();
+        self.replaced.drain(..).for_each(|inst| self.targets[inst.index()] = KEPT);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.targets.is_empty()
+        self.replaced.is_empty()
     }
 
     /// Notes that every use of `inst` is to become `value`. Does nothing if `value` already stands for `inst`.
     #[inline]
     pub fn insert(&mut self, inst: Inst, value: Value) {
-        if self.targets.len() <= inst.index() {
-            let missing = self.targets.len()..inst.index() + 64;
-            self.targets.extend(missing.map(|index| Value::from(Inst::new(index))));
+        if self.targets.len() <= inst.index() + 1 {
+            self.targets.resize(inst.index() + 64, KEPT);
         }
-        self.targets[inst.index()] = self.resolve(value);
+        let value: Value = self.resolve(value);
+        self.targets[inst.index()] = if value == inst.into() { KEPT } else { value };
+        self.replaced.push(inst);
     }
 
     /// The value that finally stands for `value`. Shortens the chain on the way.
     #[inline]
     pub fn resolve(&mut self, value: Value) -> Value {
         let mut current: Value = value;
-        while let Some((inst, next)) = self.step(current) {
-            current = self.step(next).map_or(next, |(_, after)| after);
-            self.targets[inst.index()] = current;
+        while let Some(next) = self.step(current) {
+            let after: Value = self.step(next).unwrap_or(next);
+            let index: usize = current.index_or(self.targets.len());
+            (self.targets[index], current) = (after, after);
         }
         current
+    }
+
+    /// Rewrites many values, without a branch for each.
+    fn resolve_all(&mut self, values: &mut [Value]) {
+        if self.is_empty() {
+            return;
+        }
+        for position in 0..self.replaced.len() {
+            let inst: Inst = self.replaced[position];
+            self.targets[inst.index()] = self.step(inst.into()).map_or(KEPT, |next| self.resolve(next));
+        }
+        let (targets, spare): (&[Value], usize) = (&self.targets, self.targets.len() - 1);
+        for value in values {
+            let target: Value = targets[value.index_or(spare)];
+            *value = std::hint::select_unpredictable(target == KEPT, *value, target);
+        }
     }
 
     /// Rewrites the operands of one instruction.
@@ -51,9 +73,8 @@ impl Forwarding {
     }
 
     #[inline]
-    fn step(&self, value: Value) -> Option<(Inst, Value)> {
-        let inst: Inst = value.as_inst()?;
-        self.targets.get(inst.index()).filter(|&&next| next != value).map(|&next| (inst, next))
+    fn step(&self, value: Value) -> Option<Value> {
+        self.targets.get(value.index_or(self.targets.len().wrapping_sub(1))).copied().filter(|&next| next != KEPT)
     }
 }
 
@@ -65,19 +86,14 @@ impl Body {
     pub fn sweep(&mut self, context: &Context, forwarding: &mut Forwarding) {
         for position in 0..self.layout.len() {
             let block: Block = self.layout[position];
-            let mut insts: Vec<Inst> = std::mem::take(&mut self[block].insts);
             if self.has_records() {
+                let insts: Vec<Inst> = std::mem::take(&mut self[block].insts);
                 self.sweep_records(context, &insts, forwarding);
+                self[block].insts = insts;
             }
-            let has_replacements: bool = !forwarding.is_empty();
-            insts.retain(|&inst| {
-                if has_replacements {
-                    forwarding.resolve_operands(self, inst);
-                }
-                !self.is_removed(inst)
-            });
-            self[block].insts = insts;
+            self.unlist_removed(block);
         }
+        forwarding.resolve_all(self.pool_mut());
         forwarding.clear();
         self.forget_former_forms();
     }

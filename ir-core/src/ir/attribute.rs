@@ -207,7 +207,7 @@ impl AttrSet {
 #[derive(Debug)]
 pub struct AttrSetData {
     /// One bit for each [`AttrKind`].
-    kinds: u128,
+    pub(crate) kinds: u128,
     attrs: Vec<Attr>,
 }
 

@@ -152,7 +152,7 @@ impl Body {
         data.place(self.pool.len(), operands.len(), targets.len());
         // Element by element, because the lists are too short to repay a call to `memcpy`.
         self.pool.extend(operands.iter().map(|&operand| bytemuck::cast::<Value, u32>(operand)));
-        self.pool.extend(targets.iter().map(|target| target.as_u32()));
+        self.pool.extend(targets.iter().map(|&target| bytemuck::cast::<Block, u32>(target)));
         self.opcodes.insert(op.opcode());
         self.notes.push(Notes::default());
         self.insts.push(data)
@@ -168,6 +168,15 @@ impl Body {
         self.layout.iter().map(|&block| self[block].insts.len()).sum()
     }
 
+    /// Fills `counts` with how often the listed instructions use each instruction.
+    pub fn count_uses(&self, counts: &mut Vec<u32>) {
+        let spare: usize = self.inst_count();
+        counts.clear();
+        counts.resize(spare + 1, 0);
+        self.insts().for_each(|user| self.operands(user).iter().for_each(|used| counts[used.index_or(spare)] += 1));
+        counts.pop();
+    }
+
     /// The opcodes that the body may hold. It may hold fewer.
     pub fn opcodes(&self) -> OpcodeSet {
         self.opcodes
@@ -181,6 +190,23 @@ impl Body {
     #[inline]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Value] {
         cast_slice_mut(&mut self.pool[self.insts[inst].operand_range()])
+    }
+
+    /// Every operand and target, garbage included. A target passes for a constant, and must be left as it is.
+    pub(crate) fn pool_mut(&mut self) -> &mut [Value] {
+        cast_slice_mut(&mut self.pool)
+    }
+
+    /// Drops the removed instructions from a block.
+    #[inline]
+    pub(crate) fn unlist_removed(&mut self, block: Block) {
+        let listed: &mut Vec<Inst> = &mut self.blocks[block].insts;
+        let mut kept: usize = 0;
+        for index in 0..listed.len() {
+            listed[kept] = listed[index];
+            kept += usize::from(!matches!(self.insts[listed[kept]].op, Op::Removed));
+        }
+        listed.truncate(kept);
     }
 
     /// A terminator's successors, or a phi's incoming blocks.

@@ -317,10 +317,11 @@ impl Context {
     /// The global whose address this is.
     #[inline]
     pub fn as_global(&self, value: impl Into<Value>) -> Option<Global> {
-        match self.constant_kind(value.into().as_constant()?) {
-            ConstantKind::Global(global) => Some(global),
+        let constant: Constant = value.into().as_constant()?;
+        constant.as_plain_global().or_else(|| match self.constants.get(constant.table_index()? as u32).shape {
+            Shape::Plain(ConstantKind::Global(global)) => Some(global),
             _ => None,
-        }
+        })
     }
 
     /// Whether every bit is zero.

@@ -10,7 +10,7 @@ use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use crate::{
     AttrSetData, Body, Constant, ConstantKind, Context, Function, Global, GlobalData, GlobalKind, HashMap, Inst,
-    Intrinsic, Md, Offset, Symbol, Type, Value,
+    Intrinsic, Md, Offset, Symbol, Type, Value, parallel,
 };
 
 /// `!name = !{...}`.
@@ -19,11 +19,6 @@ pub struct NamedMetadata {
     pub name: Symbol,
     pub nodes: Vec<Md>,
     pub offset: Offset,
-}
-
-struct Entry {
-    data: GlobalData,
-    body: RwLock<Body>,
 }
 
 /// A module. Index it with a [`Global`].
@@ -43,7 +38,9 @@ pub struct Module {
     pub named_metadata: Vec<NamedMetadata>,
     /// Where each numbered node is in the source.
     pub node_offsets: Vec<(Md, u32)>,
-    entries: Vec<Entry>,
+    entries: Vec<GlobalData>,
+    /// Apart from `entries`, which every call looks at, while the locks pass between the cores.
+    bodies: Vec<RwLock<Body>>,
     order: Vec<Global>,
     by_name: HashMap<Symbol, Global>,
     /// Globals added through `&self`, whose ids follow those of `entries`.
@@ -57,12 +54,26 @@ impl Module {
         Self::default()
     }
 
+    /// Makes room for `count` more globals.
+    pub fn reserve_globals(&mut self, count: usize) {
+        self.entries.reserve(count);
+        self.bodies.reserve(count);
+        self.order.reserve(count);
+        self.by_name.reserve(count);
+    }
+
+    #[cold]
+    fn queued_global(&self, global: Global) -> &GlobalData {
+        &self.queued[global.index() - self.entries.len()]
+    }
+
     /// Adds a global at the end. Its name, if it has one, must be new. Ids count up from zero.
     pub fn add_global(&mut self, data: GlobalData) -> Global {
         self.commit_queued();
         let global = Global::new(self.entries.len());
         self.by_name.extend(data.name.map(|name| (name, global)));
-        self.entries.push(Entry { data, body: RwLock::default() });
+        self.entries.push(data);
+        self.bodies.push(RwLock::default());
         self.order.push(global);
         global
     }
@@ -82,8 +93,8 @@ impl Module {
         if self.queued.is_empty() {
             return;
         }
-        let queued = std::mem::take(&mut self.queued).into_iter();
-        self.entries.extend(queued.map(|data| Entry { data, body: RwLock::default() }));
+        self.entries.extend(std::mem::take(&mut self.queued));
+        self.bodies.resize_with(self.entries.len(), RwLock::default);
         let mut named: Vec<(Symbol, Global)> = self.queued_by_name.get_mut().drain().collect();
         named.sort_unstable_by_key(|&(name, _)| self.context.bytes(name));
         self.order.extend(named.iter().map(|&(_, global)| global));
@@ -93,16 +104,16 @@ impl Module {
     /// Deletes the globals that `keep` rejects. Only metadata may still refer to them; see [`Self::is_deleted`].
     pub fn retain_globals(&mut self, mut keep: impl FnMut(Global) -> bool) {
         self.commit_queued();
-        self.order.retain(|&global| {
-            let kept: bool = keep(global);
-            if !kept {
-                let entry: &mut Entry = &mut self.entries[global.index()];
-                entry.data.name.map(|name| self.by_name.remove(&name));
-                entry.data.value_type = Type::VOID;
-                *entry.body.get_mut() = Body::default();
-            }
-            kept
-        });
+        let deleted: Vec<Global> = self.order.extract_if(.., |&mut global| !keep(global)).collect();
+        for global in &deleted {
+            let data: &mut GlobalData = &mut self.entries[global.index()];
+            data.name.map(|name| self.by_name.remove(&name));
+            data.value_type = Type::VOID;
+        }
+        let free = |(): &mut (), (batch, _): (&[Global], usize)| {
+            batch.iter().for_each(|&global| *self.body_mut(global) = Body::default())
+        };
+        parallel::map(self.batches(&deleted, Body::block_count), |batch| batch.1, || (), free);
     }
 
     /// Whether [`Self::retain_globals`] has deleted a global. Metadata that mentions it reads as `null`.
@@ -259,23 +270,23 @@ impl Module {
     /// Makes a function a definition.
     pub fn set_body(&mut self, function: Global, body: Body) {
         self[function].as_function_mut().expect("the global is a function").defined = true;
-        *self.entries[function.index()].body.get_mut() = body;
+        *self.bodies[function.index()].get_mut() = body;
     }
 
     /// Makes a function a declaration, and returns the body that it had.
     pub fn take_body(&mut self, function: Global) -> Body {
         self[function].as_function_mut().expect("the global is a function").defined = false;
-        std::mem::take(self.entries[function.index()].body.get_mut())
+        std::mem::take(self.bodies[function.index()].get_mut())
     }
 
     /// The body of a defined function.
     pub fn body(&self, function: Global) -> RwLockReadGuard<'_, Body> {
-        self.entries[function.index()].body.read_recursive()
+        self.bodies[function.index()].read_recursive()
     }
 
     /// The body of a defined function, for changing.
     pub fn body_mut(&self, function: Global) -> RwLockWriteGuard<'_, Body> {
-        self.entries[function.index()].body.write()
+        self.bodies[function.index()].write()
     }
 
     /// The function that a call names directly, provided that it is called with its own type.
@@ -299,16 +310,13 @@ impl Index<Global> for Module {
 
     #[inline]
     fn index(&self, global: Global) -> &GlobalData {
-        match self.entries.get(global.index()) {
-            Some(entry) => &entry.data,
-            None => &self.queued[global.index() - self.entries.len()],
-        }
+        self.entries.get(global.index()).unwrap_or_else(|| self.queued_global(global))
     }
 }
 
 impl IndexMut<Global> for Module {
     fn index_mut(&mut self, global: Global) -> &mut GlobalData {
         self.commit_queued();
-        &mut self.entries[global.index()].data
+        &mut self.entries[global.index()]
     }
 }

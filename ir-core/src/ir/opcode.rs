@@ -30,7 +30,8 @@ macro_rules! opcodes {
     ($($(#[$meta:meta])* $name:ident $(($($detail:ty),*))? = $wire:literal $spelling:literal $flags:ident [$($property:ident)*],)*) => {
         /// An opcode with the details that are not operands. Each variant says what its operands are, and after a
         /// semicolon, its target blocks.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, Eq, Hash)]
+        #[expect(clippy::derived_hash_with_manual_eq, reason = "it is the derived equality, made cheap to inline")]
         pub enum Op { $($(#[$meta])* $name $(($($detail),*))?,)* }
 
         keywords! {
@@ -45,8 +46,24 @@ macro_rules! opcodes {
             }
         }
 
+        impl PartialEq for Op {
+            /// A comparison with an opcode that has no details comes down to one of bytes.
+            #[inline(always)]
+            fn eq(&self, other: &Self) -> bool {
+                self.opcode() == other.opcode() && (other.opcode().without_details().is_some() || self.has_details_of(*other))
+            }
+        }
+
+        impl Op {
+            fn has_details_of(self, other: Self) -> bool {
+                $($(opcodes!(@compare self other $name $($detail),*);)?)*
+                false
+            }
+        }
+
         impl Opcode {
             /// The operation, if this opcode has no details.
+            #[inline]
             pub const fn without_details(self) -> Option<Op> {
                 match self { $(Self::$name => opcodes!(@bare $name $($($detail)*)?),)* }
             }
@@ -61,6 +78,12 @@ macro_rules! opcodes {
                 match self { $(Self::$name => Properties::empty()$(.union(Properties::$property))*,)* }
             }
         }
+    };
+    (@compare $left:ident $right:ident $name:ident $only:ty) => {
+        if let (Op::$name(own), Op::$name(other)) = ($left, $right) { return own == other }
+    };
+    (@compare $left:ident $right:ident $name:ident $first:ty, $second:ty) => {
+        if let (Op::$name(a, b), Op::$name(c, d)) = ($left, $right) { return (a, b) == (c, d) }
     };
     (@bare $name:ident) => { Some(Op::$name) };
     (@bare $name:ident $($detail:ty)+) => { None };

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{AttrSet, Context, Symbol, Type};
+use crate::{AttrKind, AttrSet, Context, MemoryEffects, Symbol, Type};
 
 keywords! {
     /// The marker before `call`.
@@ -136,6 +136,16 @@ pub struct SignatureData {
     pub bundles: Vec<Bundle>,
 }
 
+/// A signature, with what passes ask of nearly every call.
+pub(crate) struct SignatureEntry {
+    pub data: SignatureData,
+    /// The kinds of its function attributes, one bit each.
+    pub kinds: u128,
+    pub memory: MemoryEffects,
+    /// Some parameter is `byval`.
+    pub copies_argument: bool,
+}
+
 impl SignatureData {
     /// The C convention without attributes, for the function type `ty`.
     pub fn new(ty: Type) -> Self {
@@ -169,11 +179,22 @@ impl Context {
         if needed < data.param_attrs.len() {
             return self.signature(&SignatureData { param_attrs: data.param_attrs[..needed].into(), ..data.clone() });
         }
-        Signature(self.signatures.intern_value(data))
+        let make = || SignatureEntry {
+            kinds: self.attrs(data.function_attrs).kinds,
+            memory: self.attrs(data.function_attrs).memory(),
+            copies_argument: data.param_attrs.iter().any(|&set| self.attrs(set).has(AttrKind::ByVal)),
+            data: data.clone(),
+        };
+        Signature(self.signatures.intern(data, |entry| entry.data == *data, make))
     }
 
     #[inline]
     pub fn signature_data(&self, signature: Signature) -> &SignatureData {
+        &self.signatures.get(signature.0).data
+    }
+
+    #[inline]
+    pub(crate) fn signature_entry(&self, signature: Signature) -> &SignatureEntry {
         self.signatures.get(signature.0)
     }
 }

@@ -12,7 +12,8 @@
 use std::fmt;
 
 use bytemuck::{Pod, Zeroable};
-use cranelift_entity::entity_impl;
+use cranelift_entity::packed_option::ReservedValue;
+use cranelift_entity::{EntityRef, entity_impl};
 
 use crate::Type;
 
@@ -21,11 +22,60 @@ use crate::Type;
 pub struct Inst(u32);
 entity_impl!(Inst, "inst");
 
-/// A basic block of one function.
+/// A basic block of one function. It has the top bit set, so that among a body's operands it is no instruction's id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(transparent)]
 pub struct Block(u32);
-entity_impl!(Block, "block");
+
+const BLOCK_TAG: u32 = 1 << 31;
+
+impl Block {
+    #[inline]
+    pub const fn from_u32(index: u32) -> Self {
+        Self(index | BLOCK_TAG)
+    }
+
+    #[inline]
+    pub const fn as_u32(self) -> u32 {
+        self.0 & !BLOCK_TAG
+    }
+}
+
+impl EntityRef for Block {
+    #[inline]
+    fn new(index: usize) -> Self {
+        Self::from_u32(index as u32)
+    }
+
+    #[inline]
+    fn index(self) -> usize {
+        self.as_u32() as usize
+    }
+}
+
+impl ReservedValue for Block {
+    #[inline]
+    fn reserved_value() -> Self {
+        Self(0)
+    }
+
+    #[inline]
+    fn is_reserved_value(&self) -> bool {
+        self.0 == 0
+    }
+}
+
+impl fmt::Display for Block {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "block{}", self.as_u32())
+    }
+}
+
+impl fmt::Debug for Block {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
 
 /// A global variable, function, alias or ifunc. Module order comes from [`crate::Module::globals`], not from ids.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,6 +131,12 @@ impl Constant {
         (self.0 >> TAG_SHIFT == INTERNED_TAG).then_some((self.0 & PAYLOAD_MASK) as usize)
     }
 
+    /// Whether the id itself says that this is an integer or null.
+    #[inline]
+    pub fn is_small_number(self) -> bool {
+        self.0 >> TAG_SHIFT >= FIRST_INT_TAG
+    }
+
     #[inline]
     pub(crate) fn as_plain_global(self) -> Option<Global> {
         (self.0 >> TAG_SHIFT == GLOBAL_TAG).then_some(Global(self.0 & PAYLOAD_MASK))
@@ -118,6 +174,8 @@ pub enum ValueKind {
 }
 
 impl Value {
+    pub(crate) const RESERVED: Self = Self(u32::MAX);
+
     #[inline]
     pub fn kind(self) -> ValueKind {
         if self.is_constant() { ValueKind::Constant(Constant(self.0)) } else { ValueKind::Inst(Inst(self.0)) }
@@ -126,6 +184,13 @@ impl Value {
     #[inline]
     pub fn is_constant(self) -> bool {
         self.0 >> 31 != 0
+    }
+
+    /// The index of its instruction, or `spare` for a constant or a later instruction. A table with a spare entry is
+    /// then used without a branch, which could not be predicted.
+    #[inline]
+    pub fn index_or(self, spare: usize) -> usize {
+        (self.0 as usize).min(spare)
     }
 
     /// The instruction or parameter that this is.

@@ -38,7 +38,7 @@ pub(crate) fn delete_unused(module: &mut Module, may_go: impl Fn(&Module, Global
 
 /// Whether each global, by its index, is one of `pending` or reached from one.
 fn reached(module: &Module, mut pending: Vec<Global>) -> Vec<bool> {
-    let references = References::new(module);
+    let mut references = References::none(module);
     let mut comdats: HashMap<Symbol, Vec<Global>> = HashMap::default();
     for &global in module.globals() {
         if let Some(comdat) = module[global].comdat {
@@ -46,8 +46,11 @@ fn reached(module: &Module, mut pending: Vec<Global>) -> Vec<bool> {
         }
     }
     let mut live: Vec<bool> = vec![false; module.global_count()];
-    while let Some(global) = pending.pop() {
-        if !std::mem::replace(&mut live[global.index()], true) {
+    // In waves, so that no time goes into the bodies that are about to be deleted.
+    while !pending.is_empty() {
+        pending.retain(|global| !std::mem::replace(&mut live[global.index()], true));
+        references.add(module, &pending);
+        for global in std::mem::take(&mut pending) {
             pending.extend(references.targets(global).filter(|target| !live[target.index()]));
             pending.extend(module[global].comdat.and_then(|comdat| comdats.remove(&comdat.name)).unwrap_or_default());
         }

@@ -24,16 +24,25 @@ pub(crate) struct References {
 
 impl References {
     pub fn new(module: &Module) -> Self {
+        let mut references = Self::none(module);
+        references.add(module, module.globals());
+        references
+    }
+
+    /// As if no global mentioned any.
+    pub fn none(module: &Module) -> Self {
+        Self { lists: vec![Vec::new(); module.global_count()] }
+    }
+
+    /// Looks through some globals.
+    pub fn add(&mut self, module: &Module, globals: &[Global]) {
         let weight = |&global: &Global| 1 + module.body(global).inst_count() / 8;
-        let found: Vec<Vec<Reference>> =
-            parallel::map(module.globals().iter().copied(), weight, Collector::default, |collector, global| {
-                collector.collect(module, global)
-            });
-        let mut lists: Vec<Vec<Reference>> = vec![Vec::new(); module.global_count()];
-        for (global, list) in module.globals().iter().zip(found) {
-            lists[global.index()] = list;
+        let collect = |collector: &mut Collector, global: Global| collector.collect(module, global);
+        for (global, list) in
+            globals.iter().zip(parallel::map(globals.iter().copied(), weight, Collector::default, collect))
+        {
+            self.lists[global.index()] = list;
         }
-        Self { lists }
     }
 
     /// Everything that `global` mentions, with repeats.
@@ -73,7 +82,7 @@ impl Collector {
             let callee: Option<Global> = module.direct_callee(body, inst);
             let operands = body.operands(inst);
             for operand in &operands[..operands.len() - usize::from(callee.is_some())] {
-                if let Some(constant) = operand.as_constant() {
+                if let Some(constant) = operand.as_constant().filter(|constant| !constant.is_small_number()) {
                     self.visit(&module.context, constant);
                 }
             }

@@ -25,7 +25,7 @@ pub(super) fn pipeline(level: &str) -> Option<String> {
     let prototypes: &str = if matches!(level, "O1" | "O2") { "" } else { "deadargelim," };
     Some(format!(
         "function({PREPARE}),globalopt,\
-         cgscc(inline<threshold={threshold};percent-outside-loops={percent_outside_loops}>,{SIMPLIFY}),\
+         cgscc(inline<threshold={threshold};percent-outside-loops={percent_outside_loops};before-globaldce>,{SIMPLIFY}),\
          elim-avail-extern,globaldce,{prototypes}function-attrs,\
          function(lower-constant-intrinsics,{FINISH},tailcallelim)"
     ))

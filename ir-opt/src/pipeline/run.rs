@@ -68,6 +68,9 @@ impl Runner<'_> {
             self.as_module_pass(inliner, |module, job| Session::new(module, policy, job.params, options));
         self.run_on_functions(&stage.steps, Some(&session))?;
         session.schedule.order().iter().for_each(|&function| session.commit_header(self.module, function));
+        if inliner.params.has("before-globaldce") {
+            return Ok(());
+        }
         self.observer.before(self.module, inliner.pass, Unit::Module);
         let changed: Changed = self.as_module_pass(inliner, |module, job| session.delete_unused(module, job.report));
         self.observer.after(self.module, inliner.pass, Unit::Module, changed)

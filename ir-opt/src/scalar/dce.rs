@@ -8,7 +8,7 @@
 //! Counts uses, then removes from a worklist. A cycle of phis keeps itself alive here; `adce` removes it. Linear time.
 
 use ir_core::edit::Forwarding;
-use ir_core::{Body, EntityRef, Inst, Module, Value};
+use ir_core::{Body, EntityRef, Inst, Module, Opcode, Value};
 
 use crate::facts::Subject;
 use crate::facts::math_calls::is_quiet_math_call;
@@ -75,13 +75,14 @@ impl Dce {
     }
 
     fn count_uses(&mut self, module: &Module, body: &Body) {
-        self.use_counts.clear();
-        self.use_counts.resize(body.inst_count(), 0);
+        body.count_uses(&mut self.use_counts);
         self.markers.clear();
-        body.insts().for_each(|inst| match module.marked_object(body, inst) {
-            Some(object) => self.markers.push((inst, object)),
-            None => used_insts(body, inst).for_each(|used| self.use_counts[used.index()] += 1),
-        });
+        if body.opcodes().contains(Opcode::Alloca) {
+            body.insts().for_each(|inst| self.markers.extend(module.marked_object(body, inst).map(|it| (inst, it))));
+        }
+        for &(marker, _) in &self.markers {
+            used_insts(body, marker).for_each(|used| self.use_counts[used.index()] -= 1);
+        }
     }
 
     fn release_operands(&mut self, body: &Body, inst: Inst) {

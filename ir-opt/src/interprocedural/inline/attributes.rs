@@ -37,7 +37,10 @@ impl Header {
 
     pub(super) fn store(&self, module: &mut Module, function: Global) {
         let old: &SignatureData = module.context.signature_data(module.function(function).signature);
-        let signature = module.context.signature(&SignatureData { function_attrs: self.attrs, ..old.clone() });
+        let signature = match old.function_attrs == self.attrs {
+            true => module.function(function).signature,
+            false => module.context.signature(&SignatureData { function_attrs: self.attrs, ..old.clone() }),
+        };
         if let Some(data) = module[function].as_function_mut() {
             (data.signature, data.personality) = (signature, self.personality);
         }

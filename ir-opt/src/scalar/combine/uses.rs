@@ -19,8 +19,7 @@ pub(super) struct Uses {
 
 impl Uses {
     pub fn reset(&mut self, body: &Body) {
-        self.counts.clear();
-        self.counts.resize(body.inst_count(), 0);
+        body.count_uses(&mut self.counts);
     }
 
     #[inline]
@@ -43,16 +42,10 @@ impl Uses {
         }
     }
 
-    /// Counts the uses that `user` makes.
-    #[inline]
-    pub fn add_operands(&mut self, body: &Body, user: Inst) {
-        body.operands(user).iter().for_each(|&operand| self.add(operand, 1));
-    }
-
     /// Takes in an instruction that has just been made.
     pub fn add_new(&mut self, body: &Body, inst: Inst) {
         self.counts.resize(body.inst_count(), 0);
-        self.add_operands(body, inst);
+        body.operands(inst).iter().for_each(|&operand| self.add(operand, 1));
         self.maybe_unused.push(inst);
     }
 

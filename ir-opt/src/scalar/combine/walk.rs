@@ -107,7 +107,7 @@ impl Combiner<'_> {
         uses.reset(body);
         memory.reset(body);
         for &block in self.dominators.preorder() {
-            let insts = body[block].insts.iter().copied().inspect(|&inst| uses.add_operands(body, inst));
+            let insts = body[block].insts.iter().copied();
             memory.add_block(block, insts.filter(|&inst| self.powers.reuses && self.module.may_write(body, inst)));
         }
         if self.powers.is_global {

@@ -97,7 +97,8 @@ impl Rewriter {
         let body: &Body = subject.body;
         let running = body.layout.iter().filter(|&&block| solver.can_run(block));
         for inst in body.params().chain(running.flat_map(|&block| body[block].insts.iter().copied())) {
-            let replacement: Option<Value> = replacement(solver, subject, inst);
+            let replacement: Option<Value> =
+                if solver.knows_nothing_of(inst) { None } else { replacement(solver, subject, inst) };
             self.edits.extend(replacement.map(|value| Edit::Replace(inst, value)));
             if replacement.is_none() && body[inst].op != Op::Param {
                 self.plan_operands(solver, subject, inst);

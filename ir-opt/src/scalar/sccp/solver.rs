@@ -108,7 +108,7 @@ impl Solver {
         reset(&mut self.cells, count, Cell::default());
         reset(&mut self.states, count, State::default());
         reset(&mut self.blocks, body.block_count(), (false, Exits::None));
-        reset(&mut self.order.by_inst, count, (NO_POSITION, 0));
+        reset(&mut self.order.by_inst, count + 1, (NO_POSITION, 0));
         self.order.insts.clear();
         self.listed_edges.clear();
         self.has_users = false;
@@ -118,11 +118,10 @@ impl Solver {
                 self.order.by_inst[inst.index()].0 = self.order.insts.len() as u32;
                 self.order.insts.push((inst, block));
                 self.add_field_cells(subject, inst);
-                for used in body.operands(inst).iter().filter_map(|operand| operand.as_inst()) {
-                    self.order.by_inst[used.index()].1 += 1;
-                }
+                body.operands(inst).iter().for_each(|used| self.order.by_inst[used.index_or(count)].1 += 1);
             }
         }
+        self.order.by_inst.pop();
         self.agenda.reset(self.order.insts.len());
         self.guards.collect(subject, cfg, dominators, &self.order);
     }
@@ -329,6 +328,13 @@ impl Solver {
             range.intersection(IntRange::satisfying(relation.predicate, other.range(module, bits))?)
         });
         narrowed.map_or(Fact::Unreached, |range| Fact::from_range(&module.context, ty, range))
+    }
+
+    /// Whether an instruction has no result, or one that is neither a constant nor a copy.
+    #[inline]
+    pub(super) fn knows_nothing_of(&self, inst: Inst) -> bool {
+        let State { first_field, original, .. } = self.states[inst.index()];
+        first_field == 0 && original.is_none() && self.cells[inst.index()].fact.as_constant().is_none()
     }
 
     /// The value that `value` is a copy of, or else itself.

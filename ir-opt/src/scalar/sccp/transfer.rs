@@ -48,6 +48,9 @@ impl Solver {
                 _ if deeper.is_empty() => self.whole_fact(subject, member, site),
                 _ => Fact::Varying,
             },
+            (Op::Load(_), &[address]) if self.fact(context, address, 0) == Fact::Varying => {
+                self.declared(subject, inst)
+            }
             (Op::Load(_), _) => self.computed(subject, inst, component, site).0,
             (Op::Call(..), _) if module.called_intrinsic(body, inst).is_some() => {
                 self.computed(subject, inst, component, site).0

@@ -61,7 +61,13 @@ struct Peeked {
 impl<'a> Tokens<'a> {
     pub fn new(source: &'a [u8], span: Span) -> Self {
         let source: &'a [u8] = &source[..span.end as usize];
-        Self { source, end: span.start as usize, next: skip_blanks(source, span.start as usize), depth: 0, marker: None }
+        Self {
+            source,
+            end: span.start as usize,
+            next: skip_blanks(source, span.start as usize),
+            depth: 0,
+            marker: None,
+        }
     }
 
     /// The tokens of a part of a function, after one that says what part it is.

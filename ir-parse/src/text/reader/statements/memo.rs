@@ -1,13 +1,13 @@
 //! The instruction that the grammar has made of each shape, from which the next of that shape is made.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 use hashbrown::HashTable;
 use ir_core::{Attachments, ConstantKind, FastHasher, Global, Inst, InstData, Md, Op, TailKind, Type, Value};
 use smallvec::SmallVec;
 
-use super::shape::{GLOBAL, LOCAL, LOCATION, Shape};
+use super::shape::{Chunk, GLOBAL, LOCAL, LOCATION, Shape};
 use crate::text::lexer::Span;
 use crate::text::reader::{Operand, Operation, Reader};
 
@@ -20,10 +20,10 @@ pub(in crate::text::reader) struct Memo {
     /// That of the current statement.
     pub(super) shape: Shape,
     hash: u64,
-    hasher: FastHasher,
+
     templates: HashTable<Template>,
     // What the templates point into.
-    texts: Vec<u8>,
+    texts: Vec<Chunk>,
     operands: Vec<Value>,
     holes: Vec<Hole>,
 }
@@ -52,9 +52,12 @@ impl Memo {
     /// The template for the current shape.
     #[inline]
     pub(super) fn find(&mut self) -> Option<Template> {
-        let Shape { text, holes, .. } = &self.shape;
-        self.hash = self.hasher.hash_one(&text[..]);
-        let fits = |known: &Template| known.holes.len() == holes.len() && part(&self.texts, &known.text) == text;
+        let (text, holes): (&[Chunk], usize) = (self.shape.chunks(), self.shape.holes.len());
+        self.hash = hash_of(text);
+        let fits = |known: &Template| {
+            (known.holes.len(), known.text.len()) == (holes, text.len())
+                && part(&self.texts, &known.text).iter().zip(text).all(|(known, own)| known == own)
+        };
         self.templates.find(self.hash, fits).cloned()
     }
 }
@@ -96,21 +99,20 @@ impl Reader<'_> {
     pub(super) fn remember(&mut self, inst: Inst) {
         let InstData { op, ty, flags, .. } = self.function.body[inst];
         // The meaning of these depends on the function around them, or on the callee's name.
-        let is_special: bool =
-            matches!(op, Op::Call(_, TailKind::MustTail)) || (op.signature().is_some() && !self.call.metadata.is_empty());
+        let is_special: bool = matches!(op, Op::Call(_, TailKind::MustTail))
+            || (op.signature().is_some() && !self.call.metadata.is_empty());
         let Some(holes) = (!is_special && is_plain(&self.memo.shape)).then(|| self.holes_of(inst)).flatten() else {
             return;
         };
         let (memo, body) = (&mut self.memo, &self.function.body);
         let template = Template {
-            text: append(&mut memo.texts, &memo.shape.text),
+            text: append(&mut memo.texts, memo.shape.chunks()),
             operands: append(&mut memo.operands, body.operands(inst)),
             holes: append(&mut memo.holes, &holes),
             operation: Operation { op, ty, flags },
             attachments: body.notes(inst).attachments,
         };
-        let hash_of = |known: &Template| memo.hasher.hash_one(part(&memo.texts, &known.text));
-        memo.templates.insert_unique(memo.hash, template, hash_of);
+        memo.templates.insert_unique(memo.hash, template, |known| hash_of(part(&memo.texts, &known.text)));
     }
 
     /// The meaning of each hole, if they are exactly the locals, globals, targets and location of an instruction.
@@ -151,11 +153,21 @@ impl Reader<'_> {
 /// Whether a shape has no comment, no byte that looks like a hole, no node that must be made anew each time, and no
 /// second location, however it is spelt.
 fn is_plain(Shape { text, holes, .. }: &Shape) -> bool {
-    let count = |word: &[u8]| text.windows(word.len()).filter(|window| window[0] == word[0] && *window == word).count();
+    let attachments: &[u8] = &text[memchr::memchr(b'!', text).unwrap_or(text.len())..];
+    let count =
+        |word: &[u8]| attachments.windows(word.len()).filter(|part| part[0] == word[0] && *part == word).count();
     text.len() <= MOST_SHAPE_BYTES
         && memchr::memchr3(b';', b'/', b'\\', text).is_none()
         && text.iter().filter(|byte| matches!(**byte, LOCAL | GLOBAL | LOCATION)).count() == holes.len()
-        && memchr::memchr(b'!', text).is_none_or(|_| count(b"distinct") == 0 && count(b"!dbg") <= 1)
+        && count(b"distinct") == 0
+        && count(b"!dbg") <= 1
+}
+
+#[inline]
+fn hash_of(text: &[Chunk]) -> u64 {
+    let mut hasher = FastHasher::default().build_hasher();
+    text.iter().for_each(|&chunk| hasher.write_u128(u128::from_ne_bytes(chunk)));
+    hasher.finish()
 }
 
 #[inline]

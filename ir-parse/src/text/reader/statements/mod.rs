@@ -39,7 +39,9 @@ impl Reader<'_> {
                 rest if rest.starts_with(b"switch") => {
                     self.parse_lines(source, start, start + memchr::memchr(b']', rest)?)?
                 }
-                _ if source[start - 1] == b'\n' && let Some(label) = label_at(source, start) => {
+                _ if source[start - 1] == b'\n'
+                    && let Some(label) = label_at(source, start) =>
+                {
                     self.label(label).ok()?;
                     label.end as usize
                 }

@@ -13,6 +13,9 @@ const BEFORE_LOCATION: &[u8] = b"!dbg ";
 /// The words that LLVM prints at the start of a line within an instruction.
 const CONTINUATIONS: [&[u8]; 5] = [b"to ", b"cleanup\n", b"cleanup,", b"catch ", b"filter "];
 
+/// As many bytes as are searched, copied, hashed and compared at once.
+pub(super) type Chunk = [u8; 16];
+
 /// Two statements of one shape are the same tokens, but for those in the holes.
 #[derive(Default)]
 pub(in crate::text::reader) struct Shape {
@@ -45,10 +48,18 @@ impl Shape {
                 Some(b'"') => self.copy(source, at, at + 2 + memchr::memchr(b'"', &source[at + 1..])?),
                 _ => match continuation(source, at) {
                     Some(next) => self.copy(source, at, next),
-                    None => return Some(at),
+                    None => break,
                 },
             };
         }
+        self.text.extend_from_slice(&[b' '; size_of::<Chunk>()]);
+        Some(at)
+    }
+
+    /// The text, filled up with spaces.
+    #[inline]
+    pub fn chunks(&self) -> &[Chunk] {
+        self.text.as_chunks().0
     }
 
     /// Takes the rest of a line from its first `!` on, where only a location is left out.
@@ -65,7 +76,7 @@ impl Shape {
     #[inline(always)]
     fn copy_until<const COUNT: usize>(&mut self, source: &[u8], mut at: usize, stops: &[u8; COUNT]) -> usize {
         loop {
-            let chunk: [u8; 16] = source[at..].first_chunk().copied().unwrap_or_else(|| padded(&source[at..]));
+            let chunk: Chunk = source[at..].first_chunk().copied().unwrap_or_else(|| padded(&source[at..]));
             let found = |stop: &u8| u8x16::from_array(chunk).simd_eq(u8x16::splat(*stop));
             let stopped: u32 = stops.iter().map(found).fold(u8x16::splat(0), |all, one| all | one).to_bitmask();
             self.text.extend_from_slice(&chunk);
@@ -94,7 +105,7 @@ impl Shape {
 }
 
 #[cold]
-fn padded(rest: &[u8]) -> [u8; 16] {
+fn padded(rest: &[u8]) -> Chunk {
     std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b'\n'))
 }
 
@@ -111,7 +122,8 @@ fn name_at(source: &[u8], sigil: usize) -> Span {
 #[inline(always)]
 fn names_type(source: &[u8], name: Span, symbols: &Symbols<'_>) -> bool {
     let text: &[u8] = &name.of(source)[1..];
-    !text.first().is_none_or(u8::is_ascii_digit) && Name::decode(text).is_ok_and(|name| symbols.types.contains_key(&name))
+    !text.first().is_none_or(u8::is_ascii_digit)
+        && Name::decode(text).is_ok_and(|name| symbols.types.contains_key(&name))
 }
 
 /// Where the instruction goes on after the line that ends at `end`, if it does.
