@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::Forwarding;
 use crate::analysis::Grouped;
 use crate::{
-    AttachmentKind, Block, Body, Constant, ConstantKind, Context, Flags, Inst, KnownAttachment, Op, Opcode, Type, Value,
+    Attachment, AttachmentKind, Block, Body, Constant, ConstantKind, Context, Flags, Inst, KnownAttachment, Md, Op, Opcode, Type, Value,
 };
 
 /// Phis that are trivial only because later ones are take a round each. Any that are left after these stay.
@@ -79,6 +79,14 @@ impl Body {
             notes.attachments = context
                 .attachments_filtered(notes.attachments, |attachment| attachment.kind != AttachmentKind::Known(kind));
         }
+    }
+
+    /// Gives an instruction an attachment, in place of any of that kind.
+    pub fn set_attachment(&mut self, context: &Context, inst: Inst, kind: KnownAttachment, node: Md) {
+        let kind = AttachmentKind::Known(kind);
+        let others = context.attachment_list(self.notes(inst).attachments).iter().filter(|old| old.kind != kind);
+        let list: SmallVec<[Attachment; 4]> = others.copied().chain([Attachment { kind, node }]).collect();
+        self.notes_mut(inst).attachments = context.attachments(&list);
     }
 
     /// Takes one edge from `from` out of the phis of `to`. For more than a few edges, use [`Self::prune_cfg`].

@@ -9,7 +9,7 @@ pub(crate) mod poison;
 pub(crate) mod range;
 mod tbaa;
 
-use ir_core::{Attr, Body, Global, Module};
+use ir_core::{Attr, AttrSetData, Body, Context, Global, Module};
 
 /// The function that a query is about.
 #[derive(Clone, Copy)]
@@ -24,4 +24,10 @@ pub(crate) fn allows_builtins(module: &Module, function: Global) -> bool {
     let is_ban =
         |attr: &Attr| matches!(*attr, Attr::String(key, _) if module.context.bytes(key).starts_with(b"no-builtin"));
     !module.function_attrs(function).iter().any(is_ban)
+}
+
+/// Whether a function's `target-features` list one such as `+fma` or `-sse2`.
+pub(crate) fn has_target_feature(context: &Context, attrs: &AttrSetData, feature: &str) -> bool {
+    let list: &[u8] = attrs.string(context, "target-features").unwrap_or_default();
+    list.split(|&byte| byte == b',').any(|listed| listed == feature.as_bytes())
 }

@@ -9,7 +9,7 @@ const PREPARE: &str = "lower-expect,sroa";
 const SIMPLIFY: &str = "if-inlined(sroa),gvn<combine>,jump-threading,simplifycfg";
 /// Runs once on the functions that are left.
 const FINISH: &str = "loop-rotate,licm,indvars,loop-unroll-full,loop-idiom,memcpyopt,sroa,gvn<combine>,\
-                      dse,simplifycfg<switch-to-lookup>,select-optimize";
+                      dse,simplifycfg<switch-to-lookup>,loop-vectorize,select-optimize";
 
 /// The pipeline of a level.
 pub(super) fn pipeline(level: &str) -> Option<String> {

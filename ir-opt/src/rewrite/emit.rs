@@ -2,7 +2,7 @@
 
 use ir_core::analysis::Grouped;
 use ir_core::{
-    Access, Align, Block, Body, Constant, Context, EntityRef, Flags, Inst, IntPredicate, Module, Op, Type, Value, fold,
+    Access, Align, Block, Body, Constant, Context, EntityRef, Flags, Inst, IntPredicate, Intrinsic, Module, Op, Type, Value, fold,
 };
 use smallvec::SmallVec;
 
@@ -116,6 +116,18 @@ impl Emitter<'_> {
         }
         let (ty, offset): (Type, Value) = (self.type_of(base), self.context.int(Type::I64, offset as i64).into());
         self.inst(Op::GetElementPtr(Type::I8), ty, Flags::INBOUNDS_NUSW, &[base, offset]).into()
+    }
+
+    /// A call of an intrinsic.
+    pub fn intrinsic(&mut self, intrinsic: Intrinsic, ty: Type, arguments: &[Value]) -> Inst {
+        let call: Inst = self.body.create_intrinsic_call(self.module, self.anchor, intrinsic, ty, arguments);
+        self.insertions.before(self.anchor, call);
+        call
+    }
+
+    /// Puts all that has been made at the end of a block, instead of before the anchor.
+    pub fn append_to(&mut self, block: Block) {
+        self.body[block].insts.extend(self.insertions.take());
     }
 
     /// A load that is neither volatile nor atomic.

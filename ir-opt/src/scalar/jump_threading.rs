@@ -15,6 +15,7 @@ use ir_core::analysis::Cfg;
 use ir_core::{Block, Body, Constant, EntityRef, Inst, InstData, IntPredicate, Op, Properties, Type, Value, fold};
 use smallvec::SmallVec;
 
+use super::SimplifyCfg;
 use crate::facts::Subject;
 use crate::facts::conditions::{edge_condition, implied_relations};
 use crate::facts::range::{IntRange, range_bits, range_of};
@@ -32,15 +33,16 @@ const MAX_EARLIER_BRANCHES: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct JumpThreading {
-    duplicator: Duplicator,
-}
+    merger: SimplifyCfg,
+duplicator: Duplicator, }
 
 impl FunctionPass for JumpThreading {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
         if body.layout.len() < 4 {
             return Changed::Nothing;
         }
-        let pruned: Changed = super::remove_unreachable_blocks(body, job);
+        // A phi and the branch on it must be in one block.
+let tidied: Changed = super::remove_unreachable_blocks(body, job) | self.merger.merge_chains(body, job);
         let cfg = job.cfg(body);
         for &block in cfg.reverse_postorder() {
             let is_join: bool = cfg.predecessors(block).len() > 1 || self.duplicator.has_new_edges(block);
@@ -48,7 +50,7 @@ impl FunctionPass for JumpThreading {
                 self.thread(job, body, &cfg, block);
             }
         }
-        pruned | self.duplicator.finish(body, job)
+        tidied | self.duplicator.finish(body, job)
     }
 }
 
@@ -69,7 +71,8 @@ impl JumpThreading {
         let is_small = |to: &Block| cfg.predecessors(*to).len() <= MAX_EDGES;
         let mut routes: SmallVec<[(Block, Block); 8]> = SmallVec::new();
         let mut tested: SmallVec<[Block; 4]> = SmallVec::new();
-        for (from, _) in self.duplicator.predecessors(cfg, block).into_iter().filter(|&(from, _)| can_redirect(from)) {
+        let sources: SmallVec<[(Block, Block); 8]> = self.duplicator.predecessors(cfg, block);
+for &(from, _) in sources.iter().filter(|&&(from, _)| can_redirect(from)) {
             let edge = Edge { subject, cfg, duplicator: &self.duplicator, from, to: block };
             let selector: Option<Constant> = edge.evaluate(body.operands(terminator)[0], 0);
             match selector.and_then(|selector| body.target_for(job.context, terminator, selector)) {
@@ -84,7 +87,9 @@ impl JumpThreading {
             self.duplicator.duplicate(job.context, body, block, &sources, Some(group[0].0));
             job.report.count("edges threaded", sources.len());
         }
-        for &from in tested.iter().skip(1).take(MAX_COPIES_PER_BLOCK) {
+        // The block itself serves the last edge that is left.
+let is_last: bool = routes.len() + tested.len() == sources.len();
+for &from in tested.iter().skip(is_last.into()).take(MAX_COPIES_PER_BLOCK) {
             self.duplicator.duplicate(job.context, body, block, &[from], None);
         }
     }
@@ -124,19 +129,25 @@ impl Edge<'_> {
         fold::fold(module, op, flags, ty, &operands.collect::<Option<SmallVec<[Constant; 4]>>>()?)
     }
 
-    /// Whether the block only branches on a phi, whose input is a comparison just before the jump. A copy lets the back
-    /// end branch on the flags.
+    /// Whether the block only branches on a phi, whose input is a comparison just before the jump, perhaps as a number.
+    /// A copy lets the back end branch on the flags.
     fn brings_comparison(&self) -> bool {
         let body: &Body = self.subject.body;
-        let (&[phi, branch], &[.., last, _]) = (&body[self.to].insts[..], &body[self.from].insts[..]) else {
-            return false;
+        let is_comparison = |inst: Inst| matches!(body[inst].op, Op::ICmp(_) | Op::FCmp(_));
+        let tests = |user: Inst, inst: Inst| matches!(body.operands(user), [first, rest @ ..] if *first == inst.into() && rest.iter().all(|it| it.is_constant()));
+        let (phi, input, branch, condition) = match (&body[self.to].insts[..], &body[self.from].insts[..]) {
+            (&[phi, branch], &[.., compare, _]) if is_comparison(compare) => (phi, compare, branch, phi),
+            (&[phi, test, branch], &[.., compare, number, _])
+                if is_comparison(compare) && is_comparison(test) && body[number].op == Op::ZExt && tests(number, compare) && tests(test, phi) =>
+            {
+                (phi, number, branch, test)
+            }
+            _ => return false,
         };
-        body[phi].op == Op::Phi
-            && body[branch].op == Op::Br
-            && body.operands(branch) == [phi.into()]
+        (body[phi].op, body[branch].op) == (Op::Phi, Op::Br)
+            && tests(branch, condition)
             && body.successors(self.from).len() == 1
-            && matches!(body[last].op, Op::ICmp(_) | Op::FCmp(_))
-            && self.incoming(phi.into()) == Some(last.into())
+            && self.incoming(phi.into()) == Some(input.into())
     }
 
     fn own_inst(&self, value: Value) -> Option<Inst> {

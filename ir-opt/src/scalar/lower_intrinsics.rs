@@ -11,7 +11,7 @@
 
 use ir_core::edit::Forwarding;
 use ir_core::{
-    Attachment, AttachmentKind, Body, Constant, ConstantKind, Context, Inst, Intrinsic, KnownAttachment, Md, Module,
+    Body, Constant, ConstantKind, Context, Inst, Intrinsic, KnownAttachment, Md, Module,
     NodeKind, Op, Properties, Type, Value, fold,
 };
 use smallvec::SmallVec;
@@ -104,10 +104,7 @@ fn set_weights(context: &Context, body: &mut Body, inst: Inst, weights: &[u32]) 
     let words = ["branch_weights", "expected"].map(|word| Md::string(context.symbol(word.as_bytes())));
     let numbers = weights.iter().map(|&weight| Md::constant(context.int(Type::I32, weight.into())));
     let node: Md = context.node(NodeKind::Tuple, &words.into_iter().chain(numbers).collect::<Vec<Md>>());
-    body.drop_attachment(context, inst, KnownAttachment::Prof);
-    let mut list: SmallVec<[Attachment; 4]> = context.attachment_list(body.notes(inst).attachments).into();
-    list.push(Attachment { kind: AttachmentKind::Known(KnownAttachment::Prof), node });
-    body.notes_mut(inst).attachments = context.attachments(&list);
+    body.set_attachment(context, inst, KnownAttachment::Prof, node);
 }
 
 /// Gives `llvm.is.constant` and `llvm.objectsize` their final answers, and folds the branches on them.

@@ -22,7 +22,7 @@ pub(crate) use dce::Dce;
 pub(crate) use dead_stores::DeadStores;
 use ir_core::Body;
 pub(crate) use jump_threading::JumpThreading;
-pub(crate) use loops::{IndVars, Licm, LoopIdiom, LoopRotate, LoopSimplify, LoopUnroll, SelectOptimize};
+pub(crate) use loops::{IndVars, Licm, LoopIdiom, LoopRotate, LoopSimplify, LoopUnroll, LoopVectorize, SelectOptimize};
 pub(crate) use lower_intrinsics::{LowerConstantIntrinsics, LowerExpect};
 pub(crate) use promote::{Mem2Reg, Sroa};
 pub(crate) use sccp::Sccp;

@@ -1,6 +1,7 @@
 //! Seeded programs that are compiled, linked with `cc` and run.
 
 mod abi;
+mod loops;
 mod operations;
 mod pressure;
 mod vectors;

@@ -1,5 +1,6 @@
 //! Passes over the natural loops of a function. Each handles all the loops in one run.
 
+mod counted;
 mod idiom;
 mod indvars;
 mod licm;
@@ -7,18 +8,20 @@ mod rotate;
 mod selects;
 mod simplify;
 mod unroll;
+mod vectorize;
 
 use std::rc::Rc;
 
 pub(crate) use idiom::LoopIdiom;
 pub(crate) use indvars::IndVars;
 use ir_core::analysis::{Cfg, Dominators, Loop, Loops};
-use ir_core::{Block, Body};
+use ir_core::{Block, Body, Context, Inst, KnownAttachment, Md};
 pub(crate) use licm::Licm;
 pub(crate) use rotate::LoopRotate;
 pub(crate) use selects::SelectOptimize;
 pub(crate) use simplify::LoopSimplify;
 pub(crate) use unroll::LoopUnroll;
+pub(crate) use vectorize::LoopVectorize;
 
 use crate::pass::{Changed, Job};
 
@@ -67,6 +70,15 @@ impl Nest {
     fn exits_from(&self, body: &Body, of: Loop, block: Block) -> bool {
         body.successors(block).iter().any(|&to| !self.loops.contains(of, to))
     }
+}
+
+/// The name of each option in the `!llvm.loop` of a latch's branch, and its number if it has one.
+fn loop_options<'a>(context: &'a Context, body: &Body, branch: Inst) -> impl Iterator<Item = (&'a [u8], Option<u64>)> + use<'a> {
+    let node: Option<Md> = context.attachment(body.notes(branch).attachments, KnownAttachment::Loop);
+    node.into_iter().flat_map(|node| context.md_fields(node)).filter_map(|&option| {
+        let (&name, rest) = context.md_fields(option).split_first()?;
+        Some((context.md_bytes(name)?, rest.first().and_then(|&number| context.md_unsigned(number))))
+    })
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

@@ -5,7 +5,7 @@
 //! invariant loads can be hoisted. Linear time.
 
 use ir_core::analysis::Loop;
-use ir_core::{Attachment, AttachmentKind, Block, Body, KnownAttachment, Op};
+use ir_core::{Block, Body, KnownAttachment, Op};
 use smallvec::SmallVec;
 
 use super::{Nest, only};
@@ -60,12 +60,7 @@ impl LoopRotate {
         if let Some(node) =
             options.filter(|_| job.context.attachment(attachments(header), KnownAttachment::Loop).is_none())
         {
-            let list = [
-                job.context.attachment_list(attachments(header)),
-                &[Attachment { kind: AttachmentKind::Known(KnownAttachment::Loop), node }],
-            ]
-            .concat();
-            body.notes_mut(body.terminator(header)).attachments = job.context.attachments(&list);
+            body.set_attachment(job.context, body.terminator(header), KnownAttachment::Loop, node);
         }
     }
 }

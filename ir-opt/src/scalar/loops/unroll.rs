@@ -7,7 +7,8 @@ use ir_core::analysis::Loop;
 use ir_core::{Block, Body, Constant, Inst, InstData, KnownAttachment, Module, Op, Properties, Value, fold};
 use smallvec::SmallVec;
 
-use super::{Nest, only};
+use super::counted::input;
+use super::{Nest, loop_options, only};
 use crate::pass::{Changed, FunctionPass, Job};
 use crate::rewrite::{Duplicator, duplication_cost};
 
@@ -87,7 +88,7 @@ fn plan(module: &Module, nest: &Nest, body: &Body, current: Loop) -> Option<Plan
         && is_entered_once
         && [entry, latch].iter().all(|&block| body[body.terminator(block)].op == Op::Br)
         && blocks.iter().all(is_simple)
-        && !forbids_unrolling(module, body, branch);
+        && !loop_options(&module.context, body, branch).any(|(name, _)| name == b"llvm.loop.unroll.disable");
     let rounds: usize = is_eligible.then(|| count_rounds(module, body, header, entry, latch))??;
     let cost: usize = blocks
         .iter()
@@ -97,21 +98,10 @@ fn plan(module: &Module, nest: &Nest, body: &Body, current: Loop) -> Option<Plan
     (rounds > 1 && rounds * cost.saturating_sub(3) <= MAX_TOTAL_COST).then_some(Plan { current, latch, exit, rounds })
 }
 
-fn forbids_unrolling(module: &Module, body: &Body, branch: Inst) -> bool {
-    let context = &module.context;
-    let options = context
-        .attachment(body.notes(branch).attachments, KnownAttachment::Loop)
-        .map_or(&[][..], |node| context.md_fields(node));
-    options
-        .iter()
-        .filter_map(|&option| context.md_bytes(*context.md_fields(option).first()?))
-        .any(|name| name == b"llvm.loop.unroll.disable")
-}
-
 /// How often the latch runs before it leaves the loop.
 fn count_rounds(module: &Module, body: &Body, header: Block, entry: Block, latch: Block) -> Option<usize> {
-    let input = |phi: Inst, source: Block| body.pairs(phi).find(|&(_, from)| from == source).map(|(value, _)| value);
-    let initial = body.phis(header).take(MAX_PHIS).filter_map(|phi| Some((phi, input(phi, entry)?.as_constant()?)));
+    
+    let initial = body.phis(header).take(MAX_PHIS).filter_map(|phi| Some((phi, input(body, phi, entry)?.as_constant()?)));
     let mut known: SmallVec<[(Inst, Constant); 4]> = initial.collect();
     let branch: Inst = body.terminator(latch);
     for round in 1..=MAX_ROUNDS {
@@ -121,7 +111,7 @@ fn count_rounds(module: &Module, body: &Body, header: Block, entry: Block, latch
         }
         known = known
             .iter()
-            .filter_map(|&(phi, _)| Some((phi, evaluate(module, body, &known, input(phi, latch)?, 0)?)))
+            .filter_map(|&(phi, _)| Some((phi, evaluate(module, body, &known, input(body, phi, latch)?, 0)?)))
             .collect();
     }
     None

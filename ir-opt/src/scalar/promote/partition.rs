@@ -249,7 +249,7 @@ impl Partition {
         let exact: Option<Type> = exact.filter(|ty| ty.int_bits().is_none_or(|bits| bits.is_multiple_of(8)));
         let ty: Option<Type> = match end - start {
             size @ ..=WORD_BYTES => exact.or(Some(Type::int(8 * size))),
-            _ => exact.filter(|_| fields.len() == 1 && !is_reached_into),
+            _ => exact.filter(|ty| (fields.len() == 1 || ty.is_vector()) && !is_reached_into),
         };
         self.pieces.push(Piece { start, end, ty });
     }

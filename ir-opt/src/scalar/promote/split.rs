@@ -356,8 +356,9 @@ fn extract(emitter: &mut Emitter<'_>, value: Value, offset: u32, ty: Type) -> Va
     if emitter.type_of(value) == ty {
         return value;
     }
-    let mut bytes: Value = to_int(emitter, value);
-    if offset > 0 {
+    if let Some((lanes, index)) = as_lanes(emitter, value, offset, ty) {
+ return emitter.value(Op::ExtractElement, ty, &[lanes, index]); }
+ let mut bytes: Value = to_int(emitter, value); if offset > 0 {
         bytes = emitter.with_number(Op::LShr, bytes, 8 * i64::from(offset));
     }
     if ty.is_int() {
@@ -365,6 +366,21 @@ fn extract(emitter: &mut Emitter<'_>, value: Value, offset: u32, ty: Type) -> Va
     }
     bytes = emitter.resize(bytes, Type::int(8 * byte_count(emitter.context, ty)));
     emitter.value(if ty.is_ptr() { Op::IntToPtr } else { Op::BitCast }, ty, &[bytes])
+}
+
+/// A vector as one of elements of type `ty`, and the index of the one at `offset`, if there is such an element.
+fn as_lanes(emitter: &mut Emitter<'_>, value: Value, offset: u32, ty: Type) -> Option<(Value, Value)> {
+    let (context, whole): (&Context, Type) = (emitter.context, emitter.type_of(value));
+    let (size, total): (u32, u32) = (byte_count(context, ty), byte_count(context, whole));
+    let is_lane: bool = matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::FLOAT | Type::DOUBLE);
+    (whole.is_vector() && is_lane && offset.is_multiple_of(size) && total.is_multiple_of(size)).then(|| {
+        let index: Value = context.int(Type::I64, (offset / size).into()).into();
+        (reinterpret(emitter, value, context.vector_type(ty, total / size)), index)
+    })
+}
+
+fn reinterpret(emitter: &mut Emitter<'_>, value: Value, ty: Type) -> Value {
+    if emitter.type_of(value) == ty { value } else { emitter.value(Op::BitCast, ty, &[value]) }
 }
 
 /// The integer of type `wide` that has the bytes of `part` at `offset`, and zero elsewhere.
@@ -377,7 +393,10 @@ fn place(emitter: &mut Emitter<'_>, part: Value, offset: u32, wide: Type) -> Val
 /// `whole` with the bytes of `part` at `offset`.
 fn insert(emitter: &mut Emitter<'_>, whole: Value, offset: u32, part: Value) -> Value {
     let context: &Context = emitter.context;
-    let bytes: Value = to_int(emitter, whole);
+ if let Some((lanes, index)) = as_lanes(emitter, whole, offset, emitter.type_of(part)) {
+ let changed: Value = emitter.value(Op::InsertElement, emitter.type_of(lanes), &[lanes, part, index]);
+ return reinterpret(emitter, changed, emitter.type_of(whole)); }
+ let bytes: Value = to_int(emitter, whole);
     let wide: Type = emitter.type_of(bytes);
     let ones: Value = context.int(Type::int(8 * byte_count(context, emitter.type_of(part))), -1).into();
     let replaced: Value = place(emitter, ones, offset, wide);

@@ -155,7 +155,8 @@ impl Flattener<'_> {
             match body[inst].op {
                 Op::Trunc | Op::PtrToInt | Op::IntToPtr | Op::Freeze => Some(0),
                 Op::UDiv | Op::SDiv | Op::URem | Op::SRem => None,
-                Op::Mul | Op::FCmp(_) | Op::FpToSi => Some(2),
+                Op::Mul if body.operands(inst)[1].is_constant() => Some(1),
+Op::Mul | Op::FCmp(_) | Op::FpToSi => Some(2),
                 Op::FpToUi => None,
                 Op::Call(..) => {
                     use Intrinsic::*;

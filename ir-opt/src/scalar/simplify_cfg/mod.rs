@@ -72,6 +72,19 @@ impl FunctionPass for SimplifyCfg {
     }
 }
 
+impl SimplifyCfg {
+    /// Only merges chains of blocks. There must be no unreachable ones.
+    pub(super) fn merge_chains(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
+        self.edges.count(body);
+        let changed: Changed = Changed::ControlFlow.when(self.chains.merge(body, &self.edges, &mut self.forwarding));
+        if !self.forwarding.is_empty() {
+            body.sweep(job.context, &mut self.forwarding);
+        }
+        job.invalidate(changed);
+        changed
+    }
+}
+
 /// How many edges enter each block.
 #[derive(Default)]
 struct EdgeCounts(Vec<u32>);

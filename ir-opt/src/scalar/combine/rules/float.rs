@@ -3,6 +3,7 @@
 use ir_core::{Constant, ConstantKind, Flags, Inst, InstData, Op, Type, Value, fold};
 
 use super::Combiner;
+use crate::facts::has_target_feature;
 
 impl Combiner<'_> {
     pub(super) fn float(&mut self, inst: Inst) -> Option<Value> {
@@ -14,7 +15,9 @@ impl Combiner<'_> {
             (Op::FAdd | Op::FSub, &[x, right]) if let Some(y) = self.unary(right, Op::FNeg) => {
                 self.make(if op == Op::FAdd { Op::FSub } else { Op::FAdd }, ty, flags, &[x, y])
             }
-            (_, &[x, right]) => match (op, self.float_value(right)?) {
+            // -x + y => y - x
+(Op::FAdd, &[left, y]) if let Some(x) = self.unary(left, Op::FNeg) => self.make(Op::FSub, ty, flags, &[y, x]),
+(_, &[x, right]) => match (op, self.float_value(right)?) {
                 (Op::FMul | Op::FDiv, 1.0) => Some(x),
                 (Op::FAdd | Op::FSub, zero @ 0.0)
                     if zero.is_sign_negative() == (op == Op::FAdd) || flags.contains(Flags::NSZ) =>
@@ -31,6 +34,18 @@ impl Combiner<'_> {
             },
             _ => None,
         }
+    }
+
+    /// Without an instruction for it, `llvm.fmuladd` is a product and a sum. Apart, the product can be shared or moved.
+    pub(super) fn multiply_add(&mut self, call: Inst, [x, y, addend]: [Value; 3]) -> Option<Value> {
+        let (InstData { ty, flags, .. }, attrs) = (self.body[call], self.module.function_attrs(self.function));
+        let is_plain_x86: bool = has_target_feature(self.context, attrs, "+sse2") && !has_target_feature(self.context, attrs, "+fma");
+        if !self.powers.reuses || !is_plain_x86 || !matches!(ty, Type::FLOAT | Type::DOUBLE) {
+            return None;
+        }
+        let (op, x): (Op, Value) = self.unary(x, Op::FNeg).map_or((Op::FAdd, x), |x| (Op::FSub, x));
+        let product: Value = self.make(Op::FMul, ty, flags, &[x, y])?;
+        self.make(op, ty, flags, &[addend, product])
     }
 
     /// The value of a constant `float` or `double`.
