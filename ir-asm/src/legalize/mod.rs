@@ -34,7 +34,8 @@ mod wide;
 use ir_core::analysis::Cfg;
 use ir_core::edit::Forwarding;
 use ir_core::{
-    AttrSet, Block, Body, Context, Flags, Global, HashMap, Inst, Module, Op, Properties, Signature, Type, Value,
+    AttrSet, Block, Body, Context, Flags, Global, HashMap, Inst, InstList, Module, Op, Properties, Signature, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -96,6 +97,7 @@ struct Legalizer<'a> {
     result_attrs: AttrSet,
     /// Facts about the handles of vectors.
     known: HashMap<Value, vector::Known>,
+    recipes: HashMap<Value, vector::Recipe>,
     /// Whether an operation on constants may be done now, which takes the default rounding and raises no exception.
     folds_floats: bool,
     /// Where results go that are computed only for the exceptions that they raise.
@@ -145,6 +147,7 @@ pub(crate) fn legalize(
         result_pointer: None,
         result_attrs: module.context.signature_data(interface.signature).result_attrs,
         known: HashMap::default(),
+        recipes: HashMap::default(),
         folds_floats: true,
         sink: None,
         refusal: None,
@@ -176,7 +179,7 @@ impl Legalizer<'_> {
             self.check()?;
         }
         let entry: Block = self.body.entry();
-        self.body[entry].insts.splice(0..0, self.temporaries);
+        self.body[entry].insts.insert_many(0, self.temporaries);
         self.body.sweep(self.context, self.forwarding);
         Ok(interface)
     }
@@ -229,7 +232,7 @@ impl Legalizer<'_> {
                 self.forwarding.insert(inst, value);
             }
         }
-        self.body[self.block].insts = std::mem::take(&mut self.order);
+        self.body[self.block].insts = self.order.drain(..).collect();
         if self.block != block {
             let successors: Vec<Block> = self.body.successors(self.block).to_vec();
             for successor in crate::distinct(successors.into_iter()) {
@@ -341,8 +344,8 @@ impl Legalizer<'_> {
                 self.body.operands_mut(phi)[index] = part;
             }
             // A constant may have taken code to split.
-            let insts: &mut Vec<Inst> = &mut self.body[self.block].insts;
-            insts.splice(insts.len() - 1..insts.len() - 1, self.order.drain(..));
+            let insts: &mut InstList = &mut self.body[self.block].insts;
+            insts.insert_many(insts.len() - 1, self.order.drain(..));
         }
     }
 }

@@ -102,7 +102,7 @@ impl Legalizer<'_> {
     }
 
     /// The number that every defined element of a constant vector is.
-    fn uniform_constant(&self, vector: Value) -> Option<u64> {
+    pub(super) fn uniform_constant(&self, vector: Value) -> Option<u64> {
         let mut defined = self
             .context
             .constant_operands(vector.as_constant().filter(|_| self.constant_element(vector, 0).is_some())?)

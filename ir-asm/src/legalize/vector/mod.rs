@@ -8,6 +8,7 @@ mod arithmetic;
 mod compare;
 mod convert;
 mod elements;
+mod idioms;
 mod intrinsic;
 mod memory;
 mod native;
@@ -16,8 +17,9 @@ mod shuffle;
 mod x86;
 
 use ir_core::layout::GepStep;
-use ir_core::{Op, Properties, Type, Value};
+use ir_core::{EntityRef, Op, Properties, Type, Value};
 
+pub(super) use idioms::Recipe;
 pub(crate) use native::{Native, Operands, Outcome};
 pub(super) use passing::Width;
 pub(super) use x86::is_x86_computation;
@@ -78,6 +80,16 @@ impl Legalizer<'_> {
 
     /// Expands a pure operation that takes or gives a vector.
     pub(super) fn expand_vector(&mut self, operation: Operation<'_>) -> Value {
+        let first_new: usize = self.body.inst_count();
+        let result: Value = self.idiom(operation).unwrap_or_else(|| self.expand_vector_plainly(operation));
+        // An older value may also be used where these operands are not at hand.
+        if result.as_inst().is_some_and(|handle| handle.index() >= first_new) {
+            self.note_recipe(result, operation);
+        }
+        result
+    }
+
+    fn expand_vector_plainly(&mut self, operation: Operation<'_>) -> Value {
         let Operation { op, ty, operands } = operation;
         let is_packed: bool = self.shape(ty) == Shape::Packed;
         let packed: Option<Value> = match op {

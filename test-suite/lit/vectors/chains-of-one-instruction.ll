@@ -1,0 +1,51 @@
+; RUN: ir-asm -filetype=asm %s -o - | ir-filecheck %s
+
+; CHECK-LABEL: high_product:
+; CHECK: pmulhuw %xmm1, %xmm0
+; CHECK-NEXT: ret
+define <8 x i16> @high_product(<8 x i16> %a, <8 x i16> %b) {
+  %x = zext <8 x i16> %a to <8 x i32>
+  %y = zext <8 x i16> %b to <8 x i32>
+  %product = mul <8 x i32> %x, %y
+  %high = lshr <8 x i32> %product, splat (i32 16)
+  %r = trunc <8 x i32> %high to <8 x i16>
+  ret <8 x i16> %r
+}
+
+; One factor is signed and the other is not.
+; CHECK-LABEL: mixed_product:
+; CHECK-NOT: pmulh
+; CHECK: ret
+define <8 x i16> @mixed_product(<8 x i16> %a, <8 x i16> %b) {
+  %x = zext <8 x i16> %a to <8 x i32>
+  %y = sext <8 x i16> %b to <8 x i32>
+  %product = mul <8 x i32> %x, %y
+  %high = lshr <8 x i32> %product, splat (i32 16)
+  %r = trunc <8 x i32> %high to <8 x i16>
+  ret <8 x i16> %r
+}
+
+; CHECK-LABEL: average:
+; CHECK: pavgb %xmm1, %xmm0
+; CHECK-NEXT: ret
+define <16 x i8> @average(<16 x i8> %a, <16 x i8> %b) {
+  %x = zext <16 x i8> %a to <16 x i16>
+  %y = zext <16 x i8> %b to <16 x i16>
+  %sum = add <16 x i16> %x, %y
+  %rounded = add <16 x i16> %sum, splat (i16 1)
+  %half = lshr <16 x i16> %rounded, splat (i16 1)
+  %r = trunc <16 x i16> %half to <16 x i8>
+  ret <16 x i8> %r
+}
+
+; CHECK-LABEL: signs:
+; CHECK-NOT: pcmp
+; CHECK: pmovmskb %xmm0, %eax
+define i16 @signs(<16 x i8> %a) {
+  %negative = icmp slt <16 x i8> %a, zeroinitializer
+  %wide = sext <16 x i1> %negative to <16 x i8>
+  %low = lshr <16 x i8> %wide, splat (i8 7)
+  %mask = trunc <16 x i8> %low to <16 x i1>
+  %r = bitcast <16 x i1> %mask to i16
+  ret i16 %r
+}
