@@ -2,6 +2,7 @@
 
 mod branches;
 mod compact;
+mod constant_variables;
 mod salvage;
 mod split;
 mod strip;

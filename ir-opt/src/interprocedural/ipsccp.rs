@@ -299,6 +299,10 @@ fn drop_settled_outputs(module: &mut Module, functions: &[Global], mut settled: 
         module[function].as_function_mut().into_iter().for_each(|function| function.signature = signature);
     }
     functions.iter().for_each(|function| settled[function.index()] = false);
+    let value_of = |&variable: &Global| Some((variable, module[variable].as_variable()?.initializer?));
+    let values: Vec<(Global, Constant)> =
+        module.globals().iter().filter(|it| settled[it.index()]).filter_map(value_of).collect();
+    module.describe_by_value(values.into_iter());
     module.retain_globals(|global| !settled[global.index()]);
 }
 

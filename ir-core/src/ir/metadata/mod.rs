@@ -164,6 +164,16 @@ impl Context {
         }
     }
 
+    /// Changes a field of a distinct node in place.
+    pub(crate) fn change_field(&mut self, md: Md, field: Field, value: Md) {
+        if let Some(NodeEntry::Reserved(slot)) = md.node_index().and_then(|index| self.nodes.get_mut(index as u32))
+            && let Some(node) = slot.get_mut()
+            && let Some(position) = node.kind.position(field)
+        {
+            node.fields[position] = value;
+        }
+    }
+
     /// A number for a field of a specialized node.
     #[inline]
     pub fn md_number(&self, number: u64) -> Md {
