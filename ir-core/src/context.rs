@@ -33,6 +33,15 @@ pub struct Context {
 }
 
 impl Context {
+    /// Makes what passes look up all the time quicker to reach. Takes time in proportion to what is new.
+    pub fn settle(&mut self) {
+        self.types.settle();
+        self.constants.settle();
+        self.attr_sets.settle();
+        self.signatures.settle();
+        self.attachments.settle();
+    }
+
     /// Interns a byte string.
     pub fn symbol(&self, bytes: &[u8]) -> Symbol {
         Symbol(self.symbols.intern_slice(bytes))

@@ -37,13 +37,15 @@ thread_local! {
 struct Shard(Mutex<HashTable<Slot>>);
 
 pub(crate) struct Interner<T> {
-    items: boxcar::Vec<T>,
+    /// The items from before the last [`Self::settle`], which are quicker to reach.
+    settled: Vec<T>,
+    later: boxcar::Vec<T>,
     shards: Box<[Shard; SHARDS]>,
 }
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Self { items: boxcar::Vec::new(), shards: Box::default() }
+        Self { settled: Vec::new(), later: boxcar::Vec::new(), shards: Box::default() }
     }
 }
 
@@ -53,7 +55,7 @@ impl<T> Interner<T> {
     pub fn intern(&self, key: impl Hash, matches: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> u32 {
         let full_hash: u64 = crate::FastHasher::default().hash_one(key);
         let hash = full_hash as u32;
-        let is_wanted = |slot: &Slot| slot.hash == hash && self.items.get(slot.index as usize).is_some_and(&matches);
+        let is_wanted = |slot: &Slot| slot.hash == hash && self.find(slot.index).is_some_and(&matches);
         let cache_index: usize = hash as usize % CACHE_ENTRIES;
         let guess: Slot = RECENT.with(|recent| recent[cache_index].get());
         if is_wanted(&guess) {
@@ -70,20 +72,32 @@ impl<T> Interner<T> {
 
     /// Appends an item that is never shared. No `matches` given to [`Self::intern`] may accept it.
     pub fn push(&self, item: T) -> u32 {
-        self.items.push(item) as u32
+        (self.settled.len() + self.later.push(item)) as u32
     }
 
     #[inline]
     pub fn get(&self, index: u32) -> &T {
-        &self.items[index as usize]
+        self.settled.get(index as usize).unwrap_or_else(|| &self.later[index as usize - self.settled.len()])
+    }
+
+    #[inline]
+    fn find(&self, index: u32) -> Option<&T> {
+        self.settled.get(index as usize).or_else(|| self.later.get(index as usize - self.settled.len()))
     }
 
     pub fn get_mut(&mut self, index: u32) -> Option<&mut T> {
-        self.items.get_mut(index as usize)
+        match (index as usize).checked_sub(self.settled.len()) {
+            Some(index) => self.later.get_mut(index),
+            None => self.settled.get_mut(index as usize),
+        }
+    }
+
+    pub fn settle(&mut self) {
+        self.settled.extend(std::mem::take(&mut self.later));
     }
 
     pub fn len(&self) -> usize {
-        self.items.count()
+        self.settled.len() + self.later.count()
     }
 }
 

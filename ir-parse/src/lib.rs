@@ -29,11 +29,14 @@ pub struct Parsed {
 
 /// Reads a module in either form. Offsets in the module and in diagnostics count from the start of `bytes`.
 pub fn parse(bytes: &[u8]) -> Result<Parsed, Vec<Diagnostic>> {
-    if !binary::is_binary(bytes) {
-        return text::parse(bytes);
-    }
-    let module: Module = binary::File::open(bytes).and_then(binary::File::into_module).map_err(|error| vec![error])?;
-    Ok(Parsed { module, warnings: Vec::new() })
+    let mut parsed: Parsed = if binary::is_binary(bytes) {
+        let module = binary::File::open(bytes).and_then(binary::File::into_module).map_err(|error| vec![error])?;
+        Parsed { module, warnings: Vec::new() }
+    } else {
+        text::parse(bytes)?
+    };
+    parsed.module.context.settle();
+    Ok(parsed)
 }
 
 /// What `blockaddress` constants call a block that is known by a number. It has a zero byte, which no name has.

@@ -192,7 +192,7 @@ impl Legalizer<'_> {
     /// Ends the current block with a terminator, and goes on in `next`, which must be new.
     pub(super) fn end_block(&mut self, op: Op, ty: Type, operands: &[Value], targets: &[Block], next: Block) -> Inst {
         let terminator: Inst = self.append(op, ty, Flags::NONE, operands, targets);
-        self.body[self.block].insts = std::mem::take(&mut self.order);
+        self.body[self.block].insts = self.order.drain(..).collect();
         self.block = next;
         terminator
     }

@@ -1,10 +1,18 @@
 //! Which registers of one bank are taken at each program point.
 
+use wide::u16x8;
+
 use super::Span;
 
 /// How many points one word of the summary covers.
 const CHUNK: usize = 64;
 const WINDOW: usize = 16;
+/// A window onto this keeps as many points as it has entries left of the middle.
+const PREFIX_MASKS: [u16; 2 * WINDOW] = {
+    let mut masks: [u16; 2 * WINDOW] = [0; 2 * WINDOW];
+    masks.split_at_mut(WINDOW).0.copy_from_slice(&[u16::MAX; WINDOW]);
+    masks
+};
 
 /// Who holds a register at a point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,9 +65,12 @@ impl Occupancy {
         let wanted: u16 = wanted & !self.reserved;
         if let Some(window) = self.taken[start..].first_chunk::<WINDOW>().filter(|_| end <= start + WINDOW) {
             // Most spans are short, and a window of fixed length takes no loop.
-            let length = end.saturating_sub(start) as u16;
-            return wanted
-                & !(0..).zip(window).fold(0, |union, (index, &taken)| union | if index < length { taken } else { 0 });
+            let inside: &[u16] = &PREFIX_MASKS[WINDOW - end.saturating_sub(start)..][..WINDOW];
+            let [taken, inside] = [&window[..], inside].map(bytemuck::cast_slice::<u16, [u16; 8]>);
+            let half = |index: usize| u16x8::from_array(taken[index]) & u16x8::from_array(inside[index]);
+            let [low, high]: [u64; 2] = bytemuck::cast(half(0) | half(1));
+            let quarters: u64 = low | high | (low | high) >> 32;
+            return wanted & !((quarters | quarters >> 16) as u16);
         }
         if end <= start + 2 * CHUNK {
             return wanted & !union(self.taken.get(start..end).unwrap_or_default());

@@ -7,12 +7,13 @@
 //! So the register wins where the two chances add up to more than one. All sixteen registers are tried at once.
 
 use ir_core::{Block, EntityRef};
+use wide::{f32x4, i32x4};
 
 use super::END;
 use crate::mir::Function;
 
 /// A number for each register of a bank.
-type Lanes = [f32; 16];
+type Lanes = [f32x4; 4];
 
 /// How much a register must gain over memory, so that ties go to memory and leave it free.
 const MARGIN: f32 = 0.02;
@@ -155,7 +156,7 @@ impl Regions {
             self.nodes.push(Node {
                 bundle,
                 flow: [0.0; 2],
-                chance: [[0.0; 16]; 2],
+                chance: [[f32x4::ZERO; 4]; 2],
                 was_read: [false; 2],
                 registers: u16::MAX,
                 leader,
@@ -168,7 +169,7 @@ impl Regions {
     fn estimate(&mut self, blocks: &[LiveBlock], side: Side, order: impl Iterator<Item = usize> + Clone) {
         let (near, far) = (side as usize, 1 - side as usize);
         self.contributions.clear();
-        self.contributions.resize(blocks.len(), [0.0; 16]);
+        self.contributions.resize(blocks.len(), [f32x4::ZERO; 4]);
         let mut has_cycle: bool = false;
         for index in order.clone().filter(|&index| blocks[index].live[near]) {
             let nodes: [u32; 2] = self.block_nodes[index];
@@ -193,12 +194,15 @@ impl Regions {
         let (near, nodes) = (side as usize, self.block_nodes[index]);
         let (scale, beyond): (f32, &Lanes) = match self.nodes.get(nodes[1 - near] as usize) {
             _ if block.free[near] == 0 => return,
-            _ if block.has_sites() => (block.frequency, &[1.0; 16]),
+            _ if block.has_sites() => (block.frequency, &[f32x4::ONE; 4]),
             Some(node) if node.flow[near] > 0.0 => (block.frequency / node.flow[near], &node.chance[near]),
             _ => return,
         };
-        let new: Lanes = scaled_within(beyond, scale, block.free[near]);
-        replace_term(&mut self.nodes[nodes[near] as usize].chance[near], &mut self.contributions[index], &new);
+        let free: Lanes = lanes_of(block.free[near]);
+        let new: Lanes = std::array::from_fn(|part| (beyond[part] * scale) & free[part]);
+        let old: Lanes = std::mem::replace(&mut self.contributions[index], new);
+        let sum: &mut Lanes = &mut self.nodes[nodes[near] as usize].chance[near];
+        *sum = std::array::from_fn(|part| sum[part] + (new[part] - old[part]));
     }
 
     /// Makes the two sides of a block share a register where they can, hottest blocks first.
@@ -233,42 +237,24 @@ impl Regions {
     }
 }
 
-/// For each mask of four registers, one for those that it has and zero for the others.
-const QUARTERS: [[f32; 4]; 16] = {
-    let (mut quarters, mut bit) = ([[0.0; 4]; 16], 0);
-    while bit < 64 {
-        quarters[bit / 4][bit % 4] = ((bit / 4) >> (bit % 4) & 1) as f32;
-        bit += 1;
-    }
-    quarters
-};
-
-// These two are only compiled to vector instructions when they stand alone.
-
-/// `lanes` times `scale` for the registers in `mask`, and zero for the others.
-#[inline(never)]
-fn scaled_within(lanes: &Lanes, scale: f32, mask: u16) -> Lanes {
-    let quarters: [[f32; 4]; 4] = std::array::from_fn(|quarter| QUARTERS[usize::from(mask >> (4 * quarter)) % 16]);
-    std::array::from_fn(|lane| lanes[lane] * scale * quarters[lane / 4][lane % 4])
-}
-
-/// Puts `new` in the place of `term`, which is part of `sum`.
-#[inline(never)]
-fn replace_term(sum: &mut Lanes, term: &mut Lanes, new: &Lanes) {
-    for lane in 0..16 {
-        sum[lane] += new[lane] - term[lane];
-    }
-    *term = *new;
+/// All ones for the registers in `mask`, and zeros for the others.
+#[inline]
+fn lanes_of(mask: u16) -> Lanes {
+    let mask = i32x4::splat(mask.into());
+    std::array::from_fn(|quarter| {
+        let bits = i32x4::from_array([1, 2, 4, 8].map(|bit: i32| bit << (4 * quarter)));
+        bytemuck::cast((mask & bits).simd_eq(bits))
+    })
 }
 
 impl Node {
     fn keep_gainful_registers(&mut self) {
         let [entry, exit]: [f32; 2] = self.flow.map(|flow| if flow > 0.0 { flow.recip() } else { 0.0 });
-        let gains: Lanes = std::array::from_fn(|lane| self.chance[0][lane] * entry + self.chance[1][lane] * exit - 1.0);
-        let gains: Lanes = scaled_within(&gains, 1.0, self.registers);
-        // No gain is NaN, and the bits of positive floats are in their order, so this is a vector maximum.
-        let best: f32 = f32::from_bits(gains.iter().fold(0, |best: i32, gain| best.max(gain.to_bits() as i32)) as u32);
-        let enough: f32 = MARGIN.max(best * NEARLY_BEST);
-        self.registers = (0..16).fold(0, |mask, lane| mask | u16::from(gains[lane] >= enough) << lane);
+        let (allowed, [from, to]): (Lanes, &[Lanes; 2]) = (lanes_of(self.registers), &self.chance);
+        let gains: Lanes = std::array::from_fn(|part| (from[part] * entry + to[part] * exit - 1.0) & allowed[part]);
+        let best: [f32; 4] = gains.into_iter().fold(f32x4::ZERO, f32x4::fast_max).to_array();
+        let best: f32 = best.into_iter().fold(0.0, |best, gain| if gain > best { gain } else { best });
+        let enough = f32x4::splat(MARGIN.max(best * NEARLY_BEST));
+        self.registers = gains.iter().rev().fold(0, |mask, gain| mask << 4 | gain.simd_ge(enough).to_bitmask() as u16);
     }
 }

@@ -26,13 +26,16 @@ impl Cfg {
 
     /// The graph of `blocks`, which begin with the entry and whose ids are below `block_count`.
     pub fn from_graph<'a>(block_count: usize, blocks: &[Block], successors: impl Fn(Block) -> &'a [Block]) -> Self {
-        // Finding a block's successors takes several dependent loads, and each list is read three times.
+        // Finding a block's successors takes several dependent loads, and a walk along one list is easier to predict.
         let mut lists: Vec<&[Block]> = vec![&[]; block_count];
-        blocks.iter().for_each(|&block| lists[block.index()] = successors(block));
+        let mut edges: Vec<(usize, Block)> = Vec::with_capacity(2 * blocks.len());
+        for &from in blocks {
+            lists[from.index()] = successors(from);
+            edges.extend(lists[from.index()].iter().map(|to| (to.index(), from)));
+        }
         let successors = |block: Block| lists[block.index()];
-        let edges = blocks.iter().flat_map(|&from| successors(from).iter().map(move |to| (to.index(), from)));
         let mut cfg = Self {
-            predecessors: Grouped::new(block_count, edges),
+            predecessors: Grouped::new(block_count, edges.iter().copied()),
             reverse_postorder: Vec::with_capacity(blocks.len()),
             positions: vec![UNREACHABLE; block_count],
             preorder: Vec::with_capacity(blocks.len()),
@@ -43,7 +46,8 @@ impl Cfg {
 
     /// Visits successors last to first, so that reverse postorder follows the first successor first.
     fn search<'a>(&mut self, entry: Block, successors: impl Fn(Block) -> &'a [Block]) {
-        let mut stack: Vec<(u32, &[Block])> = vec![(0, successors(entry))];
+        let mut stack: Vec<(u32, &[Block])> = Vec::with_capacity(self.positions.len());
+        stack.push((0, successors(entry)));
         self.positions[entry.index()] = 0;
         self.preorder.push((entry, 0));
         while let Some((number, unvisited)) = stack.last_mut() {

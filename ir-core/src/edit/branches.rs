@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 use super::Forwarding;
 use crate::analysis::Grouped;
 use crate::{
-    Attachment, AttachmentKind, Block, Body, Constant, ConstantKind, Context, Flags, Inst, KnownAttachment, Md, Op, Opcode, Type, Value,
+    Attachment, AttachmentKind, Block, Body, Constant, ConstantKind, Context, Flags, Inst, KnownAttachment, Md, Op,
+    Opcode, Type, Value,
 };
 
 /// Phis that are trivial only because later ones are take a round each. Any that are left after these stay.
@@ -172,8 +173,7 @@ impl Body {
         if !self.opcodes().contains(Opcode::Phi) {
             return;
         }
-        let edges = self.layout.iter().flat_map(|&from| self.successors(from).iter().map(move |to| (to.index(), from)));
-        let sources: Grouped<Block> = Grouped::new(self.block_count(), edges);
+        let sources: Grouped<Block> = Grouped::new(self.block_count(), self.edges().iter().copied());
         let mut edge_counts: Vec<u32> = vec![0; self.block_count()];
         for position in 0..self.layout.len() {
             let block: Block = self.layout[position];

@@ -115,7 +115,7 @@ impl Body {
     /// not yet in the layout. Takes time in proportion to what moves and to the phis of the successors.
     pub fn split_block(&mut self, block: Block, index: usize) -> Block {
         let tail: Block = self.create_block();
-        self[tail].insts = self[block].insts.split_off(index);
+        self[tail].insts = self[block].insts.drain(index..).collect();
         let jump: Inst = self.create_like(self[tail].insts[0], Op::Br, Type::VOID, Flags::NONE, &[], &[tail]);
         self[block].insts.push(jump);
         let mut successors: Vec<Block> = self.successors(tail).to_vec();

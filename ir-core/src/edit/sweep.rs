@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{Block, Body, Context, DebugRecord, Inst, Op, Value};
+use crate::{Block, Body, Context, DebugRecord, Inst, InstList, Op, Value};
 
 /// Which values stand for which others. Chains are followed, and must not form a cycle.
 #[derive(Clone, Debug, Default)]
@@ -87,7 +87,7 @@ impl Body {
         for position in 0..self.layout.len() {
             let block: Block = self.layout[position];
             if self.has_records() {
-                let insts: Vec<Inst> = std::mem::take(&mut self[block].insts);
+                let insts: InstList = std::mem::take(&mut self[block].insts);
                 self.sweep_records(context, &insts, forwarding);
                 self[block].insts = insts;
             }

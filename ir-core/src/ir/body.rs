@@ -8,17 +8,21 @@ use std::ops::{Index, IndexMut};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use cranelift_entity::{EntityRef, PrimaryMap};
+use smallvec::SmallVec;
 
 use crate::{
-    Block, Context, DebugRecord, Flags, Inst, InstData, Name, Notes, Offset, Op, OpcodeSet, Symbol, Type, Value,
-    ValueKind,
+    Block, Constant, Context, DebugRecord, Flags, Inst, InstData, Name, Notes, Offset, Op, OpcodeSet, Symbol, Type,
+    Value, ValueKind,
 };
+
+/// The instructions of a block. Most blocks are short enough to need no allocation.
+pub type InstList = SmallVec<[Inst; 10]>;
 
 /// A basic block.
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
     /// Phis first, the terminator last.
-    pub insts: Vec<Inst>,
+    pub insts: InstList,
     pub name: Name,
     pub offset: Offset,
     /// What `blockaddress` constants call this block, if there are any. Such a block keeps its identity.
@@ -124,6 +128,13 @@ impl Body {
         self.targets(self.terminator(block))
     }
 
+    /// Each edge, as the index of its target and its source, in the order of the layout.
+    pub fn edges(&self) -> Vec<(usize, Block)> {
+        let mut edges: Vec<(usize, Block)> = Vec::with_capacity(2 * self.layout.len());
+        self.layout.iter().for_each(|&from| edges.extend(self.successors(from).iter().map(|to| (to.index(), from))));
+        edges
+    }
+
     /// The phis at the start of a block, and any removed instructions among them.
     #[inline]
     pub fn phi_prefix(&self, block: Block) -> &[Inst] {
@@ -192,6 +203,11 @@ impl Body {
         cast_slice_mut(&mut self.pool[self.insts[inst].operand_range()])
     }
 
+    /// Whether an instruction may have one of these constants as an operand. Much quicker than to look at each.
+    pub fn may_use_any(&self, constants: &[Constant]) -> bool {
+        constants.iter().any(|&constant| self.pool.contains(&bytemuck::cast::<Value, u32>(constant.into())))
+    }
+
     /// Every operand and target, garbage included. A target passes for a constant, and must be left as it is.
     pub(crate) fn pool_mut(&mut self) -> &mut [Value] {
         cast_slice_mut(&mut self.pool)
@@ -200,13 +216,13 @@ impl Body {
     /// Drops the removed instructions from a block.
     #[inline]
     pub(crate) fn unlist_removed(&mut self, block: Block) {
-        let listed: &mut Vec<Inst> = &mut self.blocks[block].insts;
+        let listed: &mut [Inst] = &mut self.blocks[block].insts;
         let mut kept: usize = 0;
         for index in 0..listed.len() {
             listed[kept] = listed[index];
             kept += usize::from(!matches!(self.insts[listed[kept]].op, Op::Removed));
         }
-        listed.truncate(kept);
+        self.blocks[block].insts.truncate(kept);
     }
 
     /// A terminator's successors, or a phi's incoming blocks.

@@ -50,11 +50,16 @@ impl Location {
     /// What a load or a store accesses.
     pub fn accessed_by(context: &Context, body: &Body, inst: Inst) -> Option<Self> {
         let (pointer, ty): (Value, Type) = access_of(context, body, inst)?;
-        Some(Self::new(context, body, pointer, context.store_size_of(ty)).typed_as(context, body, inst)) }
+        Some(Self::new(context, body, pointer, context.store_size_of(ty)).typed_as(context, body, inst))
+    }
 
- /// The same bytes, for an access of the type that a load or a store has.
- pub fn typed_as(self, context: &Context, body: &Body, access: Inst) -> Self {
- Self { tag: context.attachment(body.notes(access).attachments, KnownAttachment::Tbaa).unwrap_or_default(), ..self } }
+    /// The same bytes, for an access of the type that a load or a store has.
+    pub fn typed_as(self, context: &Context, body: &Body, access: Inst) -> Self {
+        Self {
+            tag: context.attachment(body.notes(access).attachments, KnownAttachment::Tbaa).unwrap_or_default(),
+            ..self
+        }
+    }
 
     /// The same bytes, for an access of any type.
     pub fn untyped(self) -> Self {

@@ -35,7 +35,7 @@ pub static PASSES: &[Pass] = &[
     function::<scalar::LowerExpect>("lower-expect", "Turn llvm.expect into branch weights").needs(&[Opcode::Call]).class("LowerExpectIntrinsicPass"),
     function::<scalar::LowerConstantIntrinsics>("lower-constant-intrinsics", "Answer llvm.is.constant and llvm.objectsize").needs(&[Opcode::Call]),
 
-    row("inline", PassKind::Inliner(Policy::Profitable), "Replace calls by the callee's code or value, callees first").params(&["threshold=", "percent-outside-loops=", "only-mandatory", "before-globaldce"]).class("InlinerPass"),
+    row("inline", PassKind::Inliner(Policy::Profitable), "Replace calls by the callee's code or value, callees first").params(&["threshold=", "percent-outside-loops=", "before-globaldce", "only-mandatory"]).class("InlinerPass"),
     row("always-inline", PassKind::Inliner(Policy::Mandatory), "Inline the calls that are marked alwaysinline").class("AlwaysInlinerPass").required(),
     module("ipsccp", interprocedural::ipsccp::run, "Propagate constants into internal functions, out of returns and through variables").class("IPSCCPPass"),
     module("globaldce", interprocedural::globaldce::run, "Delete the functions and variables that nothing can reach").class("GlobalDCEPass"),

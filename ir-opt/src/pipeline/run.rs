@@ -35,6 +35,7 @@ impl Pipeline {
 
 impl Runner<'_> {
     fn run_stage(&mut self, stage: &Stage) -> Result<(), Failure> {
+        self.module.context.settle();
         let first: &Step = &stage.steps[0];
         match first.pass.kind {
             PassKind::Module(pass) => self.run_on_module(first, pass),

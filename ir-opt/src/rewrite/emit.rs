@@ -2,7 +2,8 @@
 
 use ir_core::analysis::Grouped;
 use ir_core::{
-    Access, Align, Block, Body, Constant, Context, EntityRef, Flags, Inst, IntPredicate, Intrinsic, Module, Op, Type, Value, fold,
+    Access, Align, Block, Body, Constant, Context, EntityRef, Flags, Inst, InstList, IntPredicate, Intrinsic, Module,
+    Op, Type, Value, fold,
 };
 use smallvec::SmallVec;
 
@@ -41,12 +42,12 @@ impl Insertions {
         self.pending.clear();
         for position in 0..body.layout.len() {
             let block: Block = body.layout[position];
-            let insts: &mut Vec<Inst> = &mut body[block].insts;
+            let insts: &mut InstList = &mut body[block].insts;
             if insts.iter().any(|inst| !self.by_anchor.get(inst.index()).is_empty()) {
                 for inst in insts.drain(..) {
                     self.rebuilt.extend(self.by_anchor.get(inst.index()).iter().chain([&inst]));
                 }
-                insts.append(&mut self.rebuilt);
+                insts.extend(self.rebuilt.drain(..));
             }
         }
     }

@@ -99,7 +99,7 @@ impl SsaBuilder {
     pub fn finish(&mut self, body: &mut Body) -> usize {
         self.phis.sort_unstable_by_key(|&(block, phi)| (block, std::cmp::Reverse(phi)));
         for group in self.phis.chunk_by(|a, b| a.0 == b.0) {
-            body[group[0].0].insts.splice(0..0, group.iter().map(|&(_, phi)| phi));
+            body[group[0].0].insts.insert_many(0, group.iter().map(|&(_, phi)| phi));
         }
         self.phis.drain(..).len()
     }

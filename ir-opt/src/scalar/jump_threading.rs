@@ -34,7 +34,8 @@ const MAX_EARLIER_BRANCHES: usize = 3;
 #[derive(Default)]
 pub(crate) struct JumpThreading {
     merger: SimplifyCfg,
-duplicator: Duplicator, }
+    duplicator: Duplicator,
+}
 
 impl FunctionPass for JumpThreading {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
@@ -42,7 +43,7 @@ impl FunctionPass for JumpThreading {
             return Changed::Nothing;
         }
         // A phi and the branch on it must be in one block.
-let tidied: Changed = super::remove_unreachable_blocks(body, job) | self.merger.merge_chains(body, job);
+        let tidied: Changed = super::remove_unreachable_blocks(body, job) | self.merger.merge_chains(body, job);
         let cfg = job.cfg(body);
         for &block in cfg.reverse_postorder() {
             let is_join: bool = cfg.predecessors(block).len() > 1 || self.duplicator.has_new_edges(block);
@@ -72,7 +73,7 @@ impl JumpThreading {
         let mut routes: SmallVec<[(Block, Block); 8]> = SmallVec::new();
         let mut tested: SmallVec<[Block; 4]> = SmallVec::new();
         let sources: SmallVec<[(Block, Block); 8]> = self.duplicator.predecessors(cfg, block);
-for &(from, _) in sources.iter().filter(|&&(from, _)| can_redirect(from)) {
+        for &(from, _) in sources.iter().filter(|&&(from, _)| can_redirect(from)) {
             let edge = Edge { subject, cfg, duplicator: &self.duplicator, from, to: block };
             let selector: Option<Constant> = edge.evaluate(body.operands(terminator)[0], 0);
             match selector.and_then(|selector| body.target_for(job.context, terminator, selector)) {
@@ -88,8 +89,8 @@ for &(from, _) in sources.iter().filter(|&&(from, _)| can_redirect(from)) {
             job.report.count("edges threaded", sources.len());
         }
         // The block itself serves the last edge that is left.
-let is_last: bool = routes.len() + tested.len() == sources.len();
-for &from in tested.iter().skip(is_last.into()).take(MAX_COPIES_PER_BLOCK) {
+        let is_last: bool = routes.len() + tested.len() == sources.len();
+        for &from in tested.iter().skip(is_last.into()).take(MAX_COPIES_PER_BLOCK) {
             self.duplicator.duplicate(job.context, body, block, &[from], None);
         }
     }
@@ -138,7 +139,11 @@ impl Edge<'_> {
         let (phi, input, branch, condition) = match (&body[self.to].insts[..], &body[self.from].insts[..]) {
             (&[phi, branch], &[.., compare, _]) if is_comparison(compare) => (phi, compare, branch, phi),
             (&[phi, test, branch], &[.., compare, number, _])
-                if is_comparison(compare) && is_comparison(test) && body[number].op == Op::ZExt && tests(number, compare) && tests(test, phi) =>
+                if is_comparison(compare)
+                    && is_comparison(test)
+                    && body[number].op == Op::ZExt
+                    && tests(number, compare)
+                    && tests(test, phi) =>
             {
                 (phi, number, branch, test)
             }

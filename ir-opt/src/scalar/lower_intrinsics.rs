@@ -11,8 +11,8 @@
 
 use ir_core::edit::Forwarding;
 use ir_core::{
-    Body, Constant, ConstantKind, Context, Inst, Intrinsic, KnownAttachment, Md, Module,
-    NodeKind, Op, Properties, Type, Value, fold,
+    Body, Constant, ConstantKind, Context, Global, Inst, Intrinsic, KnownAttachment, Md, Module, NodeKind, Op,
+    Properties, Type, Value, fold,
 };
 use smallvec::SmallVec;
 
@@ -23,15 +23,19 @@ use crate::pass::{Changed, FunctionPass, Job};
 const DEFAULT_WEIGHTS: (u32, u32) = (2000, 1);
 /// How many casts and comparisons may lie between an `llvm.expect` and its branch.
 const MAX_STEPS: usize = 4;
+/// With more overloads, one walk is quicker than a search for each.
+const MAX_SEARCHED_CALLEES: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct LowerExpect {
+    callees: Callees,
     forwarding: Forwarding,
 }
 
 impl FunctionPass for LowerExpect {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
-        let calls: Vec<Inst> = calls_of(job.module, body, [Intrinsic::Expect, Intrinsic::ExpectWithProbability]);
+        let calls: Vec<Inst> =
+            self.callees.calls(job.module, body, [Intrinsic::Expect, Intrinsic::ExpectWithProbability]);
         if calls.is_empty() {
             return Changed::Nothing;
         }
@@ -54,14 +58,23 @@ impl FunctionPass for LowerExpect {
     }
 }
 
-fn calls_of(module: &Module, body: &Body, wanted: [Intrinsic; 2]) -> Vec<Inst> {
-    let is_wanted = |&inst: &Inst| {
-        matches!(body[inst].op, Op::Call(..))
-            && module.called_intrinsic(body, inst).is_some_and(|it| wanted.contains(&it))
-    };
-    let mut calls: Vec<Inst> = Vec::new();
-    body.insts().filter(is_wanted).for_each(|call| calls.push(call));
-    calls
+/// The addresses of the module's declarations of some intrinsics, once they have been looked for.
+#[derive(Default)]
+struct Callees(Option<Vec<Constant>>);
+
+impl Callees {
+    /// The calls of two intrinsics, which are the same ones each time.
+    fn calls(&mut self, module: &Module, body: &Body, wanted: [Intrinsic; 2]) -> Vec<Inst> {
+        let is_wanted = |intrinsic: Option<Intrinsic>| intrinsic.is_some_and(|intrinsic| wanted.contains(&intrinsic));
+        let declares = |&&global: &&Global| is_wanted(module[global].as_function().and_then(|it| it.intrinsic));
+        let find = || module.globals().iter().filter(declares).map(|&global| module.address_of(global)).collect();
+        let addresses: &[Constant] = self.0.get_or_insert_with(find);
+        if addresses.len() <= MAX_SEARCHED_CALLEES && !body.may_use_any(addresses) {
+            return Vec::new();
+        }
+        let is_call = |&inst: &Inst| matches!(body[inst].op, Op::Call(..));
+        body.insts().filter(is_call).filter(|&call| is_wanted(module.called_intrinsic(body, call))).collect()
+    }
 }
 
 /// The weights of a branch, switch or select whose condition comes from an `llvm.expect`.
@@ -110,12 +123,13 @@ fn set_weights(context: &Context, body: &mut Body, inst: Inst, weights: &[u32]) 
 /// Gives `llvm.is.constant` and `llvm.objectsize` their final answers, and folds the branches on them.
 #[derive(Default)]
 pub(crate) struct LowerConstantIntrinsics {
+    callees: Callees,
     forwarding: Forwarding,
 }
 
 impl FunctionPass for LowerConstantIntrinsics {
     fn run(&mut self, body: &mut Body, job: &mut Job<'_>) -> Changed {
-        let calls: Vec<Inst> = calls_of(job.module, body, [Intrinsic::IsConstant, Intrinsic::ObjectSize]);
+        let calls: Vec<Inst> = self.callees.calls(job.module, body, [Intrinsic::IsConstant, Intrinsic::ObjectSize]);
         if calls.is_empty() {
             return Changed::Nothing;
         }

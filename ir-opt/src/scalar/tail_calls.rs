@@ -180,7 +180,7 @@ fn make_loop(context: &Context, body: &mut Body, exits: &[Exit]) {
     if let Some(first) = exits.iter().find_map(|exit| exit.accumulation) {
         phis.push(accumulate(context, body, exits, first, &sources));
     }
-    body[header].insts.splice(0..0, phis);
+    body[header].insts.insert_many(0, phis);
     body.sweep(context, &mut forwarding);
 }
 
@@ -189,7 +189,7 @@ fn create_entry(body: &mut Body) -> Block {
     let header: Block = body.entry();
     let entry: Block = body.create_block();
     let is_static = |inst: &Inst| matches!(body[*inst].op, Op::Alloca(..)) && body.operands(*inst)[0].is_constant();
-    (body[entry].insts, body[header].insts) = body[header].insts.iter().partition(|inst| is_static(inst));
+    (body[entry].insts, body[header].insts) = body[header].insts.iter().copied().partition(is_static);
     let jump: Inst = body.create(Op::Br, Type::VOID, Flags::NONE, &[], &[header]);
     body[entry].insts.push(jump);
     body[entry].name = body[header].name;

@@ -5,7 +5,7 @@
 //! one pass at the end.
 
 use ir_core::edit::Forwarding;
-use ir_core::{AttrKind, Block, Body, EntityRef, Flags, Inst, Op, Opcode, PackedOption, Type, Value};
+use ir_core::{AttrKind, Block, Body, EntityRef, Flags, Inst, InstList, Op, Opcode, PackedOption, Type, Value};
 
 use super::Session;
 use super::copy::{Copier, Destination, Template};
@@ -56,7 +56,7 @@ impl Splicer {
         self.may_have_dead_blocks |= self.pads.finish(body);
         self.copier.attach_records(body);
         let entry: Block = body.entry();
-        body[entry].insts.splice(0..0, self.allocas.drain(..).rev());
+        body[entry].insts.insert_many(0, self.allocas.drain(..).rev());
         body.sweep(job.context, &mut self.forwarding);
         if std::mem::take(&mut self.may_have_dead_blocks) {
             body.prune_cfg(job.context);
@@ -91,7 +91,7 @@ impl Splicer {
         sites: &mut Vec<Site>,
     ) -> Block {
         let mut current: Block = block;
-        let insts: Vec<Inst> = std::mem::take(&mut body[block].insts);
+        let insts: InstList = std::mem::take(&mut body[block].insts);
         body[block].insts.reserve(insts.len());
         for inst in insts {
             if current != block && block == body.entry() && is_static_alloca(body, inst) {

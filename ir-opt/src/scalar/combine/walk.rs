@@ -2,8 +2,8 @@
 
 use ir_core::analysis::{Cfg, Dominators};
 use ir_core::{
-    AttrKind, Block, Body, Constant, Context, EntityRef, Flags, Global, Inst, IntPredicate, Intrinsic, MemoryEffects,
-    Module, Op, Properties, TailKind, Type, Value,
+    AttrKind, Block, Body, Constant, Context, EntityRef, Flags, Global, Inst, InstList, IntPredicate, Intrinsic,
+    MemoryEffects, Module, Op, Properties, TailKind, Type, Value,
 };
 
 use super::Powers;
@@ -132,7 +132,7 @@ impl Combiner<'_> {
             .copied()
             .filter(|&from| self.is_live_edge(from) && !self.dominators.dominates(block, from));
         let ways_in: [Option<Block>; 2] = [ways_in.next(), ways_in.next()];
-        let mut insts: Vec<Inst> = std::mem::take(&mut self.body[block].insts);
+        let mut insts: InstList = std::mem::take(&mut self.body[block].insts);
         match ways_in {
             [None, _] if self.depth() > 0 => {
                 insts.iter().for_each(|&inst| self.scratch.uses.remove(self.body, inst));
@@ -144,11 +144,14 @@ impl Combiner<'_> {
             [Some(from), None] if self.powers.reuses => self.learn_from_edge(from),
             _ => {}
         }
-        for inst in insts.drain(..) {
+        for &inst in &insts {
             self.visit_listed(inst);
             self.scratch.kept.push(inst);
         }
-        insts.append(&mut self.scratch.kept);
+        if self.scratch.kept.len() > insts.len() {
+            insts = InstList::from_slice(&self.scratch.kept);
+        }
+        self.scratch.kept.clear();
         self.body[block].insts = insts;
         self.leave_block();
     }

@@ -10,7 +10,7 @@
 
 use ir_core::analysis::Loop;
 use ir_core::edit::Forwarding;
-use ir_core::{Block, Body, EntityRef, Flags, Inst, Module, Op, Type, Value};
+use ir_core::{Block, Body, EntityRef, Flags, Inst, InstList, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Nest;
@@ -117,7 +117,7 @@ impl IndVars {
         body.rewrite(phi, Op::Trunc, Flags::NSW, &[wide.into()], &[]);
         (self.widened[phi.index()], self.widened[next.index()]) = (Some(wide), Some(wide_next));
 
-        let insts: &mut Vec<Inst> = &mut body[header].insts;
+        let insts: &mut InstList = &mut body[header].insts;
         insts.iter_mut().filter(|inst| **inst == phi).take(1).for_each(|inst| *inst = wide);
         let after_phis: usize = body.phi_prefix(header).len();
         body[header].insts.insert(after_phis, phi);

@@ -12,7 +12,7 @@
 
 use ir_core::analysis::Loop;
 use ir_core::edit::Forwarding;
-use ir_core::{Access, Align, Block, Body, EntityRef, Flags, Inst, Module, Op, Type, Value};
+use ir_core::{Access, Align, Block, Body, EntityRef, Flags, Inst, InstList, Module, Op, Type, Value};
 use smallvec::SmallVec;
 
 use super::Nest;
@@ -111,7 +111,7 @@ impl Licm {
     /// Takes the instructions that have moved out of their old blocks. Their debug records stay.
     fn drop_moved(&self, body: &mut Body, nest: &Nest) {
         for &block in nest.loops.all().flat_map(|current| nest.loops.own_blocks(current)) {
-            let mut insts: Vec<Inst> = std::mem::take(&mut body[block].insts);
+            let mut insts: InstList = std::mem::take(&mut body[block].insts);
             let stays = |inst: &Inst| self.homes[inst.index()].is_none_or(|home| home == block);
             let mut next: Option<Inst> = None;
             for &inst in insts.iter().rev().take(if body.has_records() { usize::MAX } else { 0 }) {
@@ -120,7 +120,7 @@ impl Licm {
                     _ => next = Some(inst),
                 }
             }
-            insts.retain(stays);
+            insts.retain(|inst| stays(inst));
             body[block].insts = insts;
         }
     }
@@ -159,8 +159,8 @@ impl Hoister<'_, '_> {
                 self.hoist_block(block, block == nest.loops.header(current) || reaches(first_round));
             }
         }
-        let insts: &mut Vec<Inst> = &mut self.body[self.preheader].insts;
-        insts.splice(insts.len() - 1..insts.len() - 1, self.hoisted.iter().copied());
+        let insts: &mut InstList = &mut self.body[self.preheader].insts;
+        insts.insert_many(insts.len() - 1, self.hoisted.iter().copied());
         self.hoisted.len()
     }
 

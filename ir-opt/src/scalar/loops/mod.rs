@@ -73,7 +73,11 @@ impl Nest {
 }
 
 /// The name of each option in the `!llvm.loop` of a latch's branch, and its number if it has one.
-fn loop_options<'a>(context: &'a Context, body: &Body, branch: Inst) -> impl Iterator<Item = (&'a [u8], Option<u64>)> + use<'a> {
+fn loop_options<'a>(
+    context: &'a Context,
+    body: &Body,
+    branch: Inst,
+) -> impl Iterator<Item = (&'a [u8], Option<u64>)> + use<'a> {
     let node: Option<Md> = context.attachment(body.notes(branch).attachments, KnownAttachment::Loop);
     node.into_iter().flat_map(|node| context.md_fields(node)).filter_map(|&option| {
         let (&name, rest) = context.md_fields(option).split_first()?;

@@ -63,6 +63,6 @@ fn create_preheader(nest: &Nest, body: &mut Body, current: Loop) -> Block {
         body.retain_pairs(phi, |_, from| nest.loops.contains(current, from));
         body.add_pair(phi, initial, preheader);
     }
-    body[preheader].insts.splice(0..0, merged);
+    body[preheader].insts.insert_many(0, merged);
     preheader
 }

@@ -100,8 +100,8 @@ fn plan(module: &Module, nest: &Nest, body: &Body, current: Loop) -> Option<Plan
 
 /// How often the latch runs before it leaves the loop.
 fn count_rounds(module: &Module, body: &Body, header: Block, entry: Block, latch: Block) -> Option<usize> {
-    
-    let initial = body.phis(header).take(MAX_PHIS).filter_map(|phi| Some((phi, input(body, phi, entry)?.as_constant()?)));
+    let initial =
+        body.phis(header).take(MAX_PHIS).filter_map(|phi| Some((phi, input(body, phi, entry)?.as_constant()?)));
     let mut known: SmallVec<[(Inst, Constant); 4]> = initial.collect();
     let branch: Inst = body.terminator(latch);
     for round in 1..=MAX_ROUNDS {

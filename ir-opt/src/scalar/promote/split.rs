@@ -357,8 +357,10 @@ fn extract(emitter: &mut Emitter<'_>, value: Value, offset: u32, ty: Type) -> Va
         return value;
     }
     if let Some((lanes, index)) = as_lanes(emitter, value, offset, ty) {
- return emitter.value(Op::ExtractElement, ty, &[lanes, index]); }
- let mut bytes: Value = to_int(emitter, value); if offset > 0 {
+        return emitter.value(Op::ExtractElement, ty, &[lanes, index]);
+    }
+    let mut bytes: Value = to_int(emitter, value);
+    if offset > 0 {
         bytes = emitter.with_number(Op::LShr, bytes, 8 * i64::from(offset));
     }
     if ty.is_int() {
@@ -393,10 +395,11 @@ fn place(emitter: &mut Emitter<'_>, part: Value, offset: u32, wide: Type) -> Val
 /// `whole` with the bytes of `part` at `offset`.
 fn insert(emitter: &mut Emitter<'_>, whole: Value, offset: u32, part: Value) -> Value {
     let context: &Context = emitter.context;
- if let Some((lanes, index)) = as_lanes(emitter, whole, offset, emitter.type_of(part)) {
- let changed: Value = emitter.value(Op::InsertElement, emitter.type_of(lanes), &[lanes, part, index]);
- return reinterpret(emitter, changed, emitter.type_of(whole)); }
- let bytes: Value = to_int(emitter, whole);
+    if let Some((lanes, index)) = as_lanes(emitter, whole, offset, emitter.type_of(part)) {
+        let changed: Value = emitter.value(Op::InsertElement, emitter.type_of(lanes), &[lanes, part, index]);
+        return reinterpret(emitter, changed, emitter.type_of(whole));
+    }
+    let bytes: Value = to_int(emitter, whole);
     let wide: Type = emitter.type_of(bytes);
     let ones: Value = context.int(Type::int(8 * byte_count(context, emitter.type_of(part))), -1).into();
     let replaced: Value = place(emitter, ones, offset, wide);

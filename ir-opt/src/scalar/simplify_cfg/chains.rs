@@ -1,7 +1,7 @@
 //! Merges each block into its predecessor, where the one edge between them is the only way out and the only way in.
 
 use ir_core::edit::Forwarding;
-use ir_core::{Block, Body, EntityRef, Inst, Op};
+use ir_core::{Block, Body, EntityRef, Inst, InstList, Op};
 
 use super::{EdgeCounts, jump_target, unlist_empty_blocks};
 
@@ -47,7 +47,7 @@ impl Chains {
 
 /// Moves the instructions of `next` in place of the jump that ends `head`. Phis further on still name `next`.
 pub(super) fn append_block(body: &mut Body, head: Block, next: Block, forwarding: &mut Forwarding) {
-    let mut insts: Vec<Inst> = std::mem::take(&mut body[next].insts);
+    let mut insts: InstList = std::mem::take(&mut body[next].insts);
     let jump: Inst = body.terminator(head);
     body[head].insts.pop();
     for &phi in &insts {

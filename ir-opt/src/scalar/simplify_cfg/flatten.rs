@@ -1,7 +1,9 @@
 //! Replaces branches around a few cheap instructions with selects, and two tests of one value with one.
 
 use ir_core::edit::Forwarding;
-use ir_core::{Block, Body, Context, EntityRef, Flags, Inst, Intrinsic, KnownAttachment, Module, Op, Type, Value};
+use ir_core::{
+    Block, Body, Context, EntityRef, Flags, Inst, InstList, Intrinsic, KnownAttachment, Module, Op, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::chains::append_block;
@@ -156,7 +158,7 @@ impl Flattener<'_> {
                 Op::Trunc | Op::PtrToInt | Op::IntToPtr | Op::Freeze => Some(0),
                 Op::UDiv | Op::SDiv | Op::URem | Op::SRem => None,
                 Op::Mul if body.operands(inst)[1].is_constant() => Some(1),
-Op::Mul | Op::FCmp(_) | Op::FpToSi => Some(2),
+                Op::Mul | Op::FCmp(_) | Op::FpToSi => Some(2),
                 Op::FpToUi => None,
                 Op::Call(..) => {
                     use Intrinsic::*;
@@ -193,7 +195,7 @@ Op::Mul | Op::FCmp(_) | Op::FpToSi => Some(2),
 
     /// Empties `arm` into the end of `head`, without its terminator.
     fn hoist(&mut self, arm: Block, head: Block) {
-        let mut insts: Vec<Inst> = std::mem::take(&mut self.body[arm].insts);
+        let mut insts: InstList = std::mem::take(&mut self.body[arm].insts);
         insts.pop();
         for &inst in &insts {
             prepare_speculation(self.context, self.body, inst);

@@ -215,7 +215,7 @@ impl<'a> Reader<'a> {
         if op.is_terminator()
             && let Some(block) = block.take()
         {
-            body[block].insts = insts.clone();
+            body[block].insts = insts[..].into();
             insts.clear();
         }
         self.function.last = Statement::Instruction(inst);

@@ -37,7 +37,7 @@ impl Combiner<'_> {
             }
             (SMin | SMax | UMin | UMax, &[x, y]) => return self.extreme(intrinsic, x, y),
             (FMulAdd, &[x, y, addend]) => return self.multiply_add(call, [x, y, addend]),
-(Abs, &[x, _]) => return self.is_non_negative(x).then_some(x),
+            (Abs, &[x, _]) => return self.is_non_negative(x).then_some(x),
             (BSwap, &[x]) => return self.intrinsic(x).filter(|&(inner, _)| inner == BSwap).map(|(_, inner)| inner[0]),
             _ => {}
         }

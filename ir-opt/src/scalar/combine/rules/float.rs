@@ -16,8 +16,10 @@ impl Combiner<'_> {
                 self.make(if op == Op::FAdd { Op::FSub } else { Op::FAdd }, ty, flags, &[x, y])
             }
             // -x + y => y - x
-(Op::FAdd, &[left, y]) if let Some(x) = self.unary(left, Op::FNeg) => self.make(Op::FSub, ty, flags, &[y, x]),
-(_, &[x, right]) => match (op, self.float_value(right)?) {
+            (Op::FAdd, &[left, y]) if let Some(x) = self.unary(left, Op::FNeg) => {
+                self.make(Op::FSub, ty, flags, &[y, x])
+            }
+            (_, &[x, right]) => match (op, self.float_value(right)?) {
                 (Op::FMul | Op::FDiv, 1.0) => Some(x),
                 (Op::FAdd | Op::FSub, zero @ 0.0)
                     if zero.is_sign_negative() == (op == Op::FAdd) || flags.contains(Flags::NSZ) =>
@@ -39,7 +41,8 @@ impl Combiner<'_> {
     /// Without an instruction for it, `llvm.fmuladd` is a product and a sum. Apart, the product can be shared or moved.
     pub(super) fn multiply_add(&mut self, call: Inst, [x, y, addend]: [Value; 3]) -> Option<Value> {
         let (InstData { ty, flags, .. }, attrs) = (self.body[call], self.module.function_attrs(self.function));
-        let is_plain_x86: bool = has_target_feature(self.context, attrs, "+sse2") && !has_target_feature(self.context, attrs, "+fma");
+        let is_plain_x86: bool =
+            has_target_feature(self.context, attrs, "+sse2") && !has_target_feature(self.context, attrs, "+fma");
         if !self.powers.reuses || !is_plain_x86 || !matches!(ty, Type::FLOAT | Type::DOUBLE) {
             return None;
         }
