@@ -69,6 +69,8 @@ pub(crate) struct Duplicator {
     origins: Vec<Option<(Block, Inst)>>,
     /// The edges from copies into each block, with the block that each is a copy of.
     new_edges: HashMap<Block, SmallVec<[(Block, Block); 2]>>,
+    /// The instructions that give way to their copies in the end.
+    superseded: Vec<(Inst, Inst)>,
     /// How often each copied value is used; very often if the SSA builder may hand it out.
     use_counts: Vec<u32>,
     ssa: SsaBuilder,
@@ -122,6 +124,28 @@ impl Duplicator {
         }
         self.copies.push((block, copy));
         copy
+    }
+
+    /// Says that the block that was copied last is now only reached by way of its copy. What it computes from the values
+    /// before it then needs no phi, and is left to the copy.
+    pub fn leave_invariants_to_copy(&mut self, body: &Body, block: Block) {
+        let first: usize = self
+            .assignments
+            .iter()
+            .rposition(|it| self.copies.last().map(|last| last.1) != Some(it.1))
+            .map_or(0, |earlier| earlier + 1);
+        for assignment @ (original, _, copy) in self.assignments.split_off(first) {
+            let varies = |&operand: &Value| self.origin(operand).is_some_and(|(home, _)| home == block);
+            if body[original].op.is(Properties::PURE)
+                && body[original].op != Op::Freeze
+                && !body.operands(original).iter().any(varies)
+            {
+                self.origins[original.index()] = None;
+                self.superseded.push((original, copy));
+            } else {
+                self.assignments.push(assignment);
+            }
+        }
     }
 
     fn copy_inst(
@@ -187,6 +211,10 @@ impl Duplicator {
         self.repair_uses(body, job);
         self.remove_unused_copies(job.module, body);
         let mut forwarding = Forwarding::default();
+        for (original, copy) in self.superseded.drain(..) {
+            forwarding.insert(original, copy.into());
+            body.remove(original);
+        }
         body.remove_trivial_phis(job.context, &mut forwarding);
         body.sweep(job.context, &mut forwarding);
         self.copies.clear();

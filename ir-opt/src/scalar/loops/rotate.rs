@@ -50,6 +50,7 @@ impl LoopRotate {
         let mut sources: SmallVec<[Block; 4]> = outside.map(|&(from, _)| from).collect();
         sources.sort_unstable();
         self.duplicator.duplicate(job.context, body, header, &sources, None);
+        self.duplicator.leave_invariants_to_copy(body, header);
 
         // The header's branch now closes the loop, so it takes over the loop's options.
         let attachments = |block: Block| body.notes(body.terminator(block)).attachments;
