@@ -458,3 +458,9 @@ impl Condition {
         }
     }
 }
+
+/// The immediate with which `cmpps` and its like make this comparison, if they can without changing the sides.
+pub(crate) fn float_comparison(predicate: ir_core::FloatPredicate) -> Option<u8> {
+    use ir_core::FloatPredicate::*;
+    (0..).zip([Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord]).find(|&(_, known)| known == predicate).map(|(number, _)| number)
+}

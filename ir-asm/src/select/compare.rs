@@ -241,7 +241,9 @@ impl Selector<'_> {
         let (ty, operands) = (self.body[inst].ty, self.body.operands(inst));
         let (condition, if_true, if_false) = (operands[0], operands[1], operands[2]);
         if bank_of(ty) == Bank::Xmm {
-            return self.select_minimum(condition, if_true, if_false).unwrap_or_else(|| self.select_by_branching(inst));
+            let minimum: Option<Reg> = self.select_minimum(condition, if_true, if_false);
+            let masked: Option<Reg> = minimum.or_else(|| self.select_by_mask(condition, if_true, if_false));
+            return masked.unwrap_or_else(|| self.select_by_branching(inst));
         }
         // A false condition clears whatever the other operand holds, even if that is poison.
         if ty == Type::I1 && self.immediate(if_false) == Some(0) {
@@ -275,6 +277,33 @@ impl Selector<'_> {
         };
         let (left, right) = (self.reg(if_true), self.rm(if_false));
         Some(self.xmm(Encoding::of(code).tied(), left, right, 0))
+    }
+
+    /// Chooses between two floats by a comparison of two others of their type, which `cmpsd` makes a mask of.
+    fn select_by_mask(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Reg> {
+        let comparison: Inst = condition.as_inst()?;
+        let (Op::FCmp(predicate), &[left, right]) = (self.body[comparison].op, self.body.operands(comparison)) else {
+            return None;
+        };
+        let code: Code = match (self.type_of(left), self.type_of(if_true)) {
+            (Type::FLOAT, Type::FLOAT) => Code::Cmpss_xmm_xmmm32_imm8,
+            (Type::DOUBLE, Type::DOUBLE) => Code::Cmpsd_xmm_xmmm64_imm8,
+            _ => return None,
+        };
+        let (number, sides): (u8, [Value; 2]) = match x86::float_comparison(predicate) {
+            Some(number) => (number, [left, right]),
+            None => (x86::float_comparison(predicate.swapped())?, [right, left]),
+        };
+        let [left, right] = sides.map(|side| self.reg(side));
+        let mask: Reg = self.xmm(Encoding::of(code).tied().with_byte(), left, right, number.into());
+        let taken: Reg = self.reg(if_true);
+        let taken: Reg = self.xmm(Encoding::of(Code::Andps_xmm_xmmm128).commutative(), taken, mask, 0);
+        if self.context.is_zero(if_false) {
+            return Some(taken);
+        }
+        let kept: Reg = self.reg(if_false);
+        let kept: Reg = self.xmm(Encoding::of(Code::Andnps_xmm_xmmm128).tied(), mask, kept, 0);
+        Some(self.xmm(Encoding::of(Code::Orps_xmm_xmmm128).commutative(), taken, kept, 0))
     }
 
     fn select_by_branching(&mut self, inst: Inst) -> Reg {

@@ -68,8 +68,8 @@ impl Legalizer<'_> {
 
     fn compare_float_registers(&mut self, code: Code, predicate: FloatPredicate, left: Value, right: Value) -> Value {
         use FloatPredicate::*;
-        if let Some(number) = [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord].iter().position(|&known| known == predicate) {
-            return self.sse_with(code, &[left, right], number as u32);
+        if let Some(number) = crate::mir::x86::float_comparison(predicate) {
+            return self.sse_with(code, &[left, right], number.into());
         }
         match predicate {
             False => self.register(0),

@@ -2,7 +2,8 @@
 
 use ir_core::edit::Forwarding;
 use ir_core::{
-    Block, Body, Context, EntityRef, Flags, Inst, InstList, Intrinsic, KnownAttachment, Module, Op, Type, Value,
+    Block, Body, Constant, Context, EntityRef, Flags, Inst, InstList, Intrinsic, KnownAttachment, Module, Op, Type,
+    Value,
 };
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ use super::{EdgeCounts, jump_target, unlist_empty_blocks};
 use crate::facts::alias::access_of;
 use crate::facts::range::{IntRange, tested_range};
 use crate::pass::Job;
-use crate::rewrite::{Insertions, prepare_speculation};
+use crate::rewrite::{Emitter, Insertions, prepare_speculation};
 
 /// The most instructions, selects included, that run in place of a branch.
 const MAX_COST: usize = 4;
@@ -152,9 +153,12 @@ impl Flattener<'_> {
         let body: &Body = self.body;
         let insts = body[arm].insts.split_last()?.1.iter().filter(|&&inst| !body.is_removed(inst) && !is_exempt(inst));
         let cost = |(index, &inst): (usize, &Inst)| {
-            (index < MAX_ARM_INSTS && self.module.is_speculatable(body, inst) && fits_register(body[inst].ty))
-                .then_some(())?;
+            (index < MAX_ARM_INSTS && self.module.is_speculatable(body, inst)).then_some(())?;
             match body[inst].op {
+                Op::FAdd | Op::FSub | Op::FMul | Op::FNeg if matches!(body[inst].ty, Type::FLOAT | Type::DOUBLE) => {
+                    Some(1)
+                }
+                _ if !fits_register(body[inst].ty) => None,
                 Op::Trunc | Op::PtrToInt | Op::IntToPtr | Op::Freeze => Some(0),
                 Op::UDiv | Op::SDiv | Op::URem | Op::SRem => None,
                 Op::Mul if body.operands(inst)[1].is_constant() => Some(1),
@@ -174,10 +178,12 @@ impl Flattener<'_> {
     fn select_cost(&mut self, condition: Value, phi: Inst, join: Block, values: [Value; 2]) -> Option<usize> {
         let ty: Type = self.body[phi].ty;
         if ty == Type::FLOAT || ty == Type::DOUBLE {
-            // Only a minimum or maximum of floats is one instruction.
+            // A minimum or maximum of floats is one instruction, and another comparison of their type gives a mask.
             let compare: Inst = condition.as_inst().filter(|&inst| matches!(self.body[inst].op, Op::FCmp(_)))?;
             self.forwarding.resolve_operands(self.body, compare);
-            return values.iter().all(|value| self.body.operands(compare).contains(value)).then_some(1);
+            let compared: &[Value] = self.body.operands(compare);
+            let is_extreme: bool = values.iter().all(|value| compared.contains(value));
+            return (self.body.value_type(self.context, compared[0]) == ty).then_some(if is_extreme { 1 } else { 2 });
         }
         // A branch on the phi is better threaded: a constant input then skips it.
         let tested: Option<Value> = self.body.operands(self.body.terminator(join)).first().copied();
@@ -223,6 +229,8 @@ impl Flattener<'_> {
     }
 
     /// `if (x < a) goto out; if (x > b) goto out;  =>  if (x - a > b - a) goto out;`
+    ///
+    /// Other pairs of tests become one logical `or`, if that leaves a conditional that may become selects.
     fn merge_tests(&mut self, head: Block) -> Option<()> {
         let (branch, targets) = self.fork(head)?;
         let is_lone_test = |block: Block| {
@@ -235,27 +243,61 @@ impl Flattener<'_> {
             })?;
         let (inner, shared): (Block, Block) = (targets[side], targets[1 - side]);
         let onward: Block = inner_targets[usize::from(inner_targets[0] == shared)];
-        let (subject, first) = self.range_towards(branch, shared)?;
-        let (inner_subject, second) = self.range_towards(inner_branch, shared)?;
-        let range: IntRange = first.exact_union(second).filter(|_| subject == inner_subject)?;
-        let is_own_compare: bool = self.body.operands(inner_branch)[0] == self.body[inner].insts[0].into();
+        let compare: Inst = self.body[inner].insts[0];
+        let is_own_compare: bool =
+            self.body.operands(inner_branch)[0] == compare.into() && matches!(self.body[compare].op, Op::ICmp(_));
         if !is_own_compare || self.edges.0[shared.index()].max(self.edges.0[onward.index()]) > MAX_JOIN_EDGES {
             return None;
         }
+        let range: Option<(Value, IntRange)> = self.joint_range([branch, inner_branch], shared);
+        let is_alike: bool = inner_targets[1 - side] == shared;
+        (range.is_some() || (is_alike && !self.is_predictable(branch) && self.is_small_conditional(shared, onward)))
+            .then_some(())?;
         for phi in self.body.phis(shared).collect::<SmallVec<[Inst; 8]>>() {
             (self.input(phi, head) == self.input(phi, inner)).then_some(())?;
         }
 
         self.body[head].insts.pop();
         self.hoist(inner, head);
-        let condition: Value = self.insertions.at(self.module, self.body, branch).test_range(subject, range);
-        self.body[head].insts.extend(self.insertions.take().chain([branch]));
-        self.body.set_operands(branch, &[condition], &[shared, onward]);
+        let outer: Value = self.body.operands(branch)[0];
+        let mut emitter: Emitter<'_> = self.insertions.at(self.module, self.body, branch);
+        let (condition, targets): (Value, [Block; 2]) = match (range, side) {
+            (Some((subject, range)), _) => (emitter.test_range(subject, range), [shared, onward]),
+            (None, 0) => {
+                (emitter.value(Op::Select, Type::I1, &[outer, compare.into(), Constant::FALSE.into()]), inner_targets)
+            }
+            (None, _) => {
+                (emitter.value(Op::Select, Type::I1, &[outer, Constant::TRUE.into(), compare.into()]), inner_targets)
+            }
+        };
+        emitter.append_to(head);
+        self.body[head].insts.push(branch);
+        self.body.set_operands(branch, &[condition], &targets);
         self.body.drop_attachment(self.context, branch, KnownAttachment::Prof);
         self.body.drop_edge(inner, shared);
         self.body.rename_predecessor(onward, inner, head);
         self.edges.0[shared.index()] -= 1;
         Some(())
+    }
+
+    /// The value that two branches both test, and the range for which either goes to `target`.
+    fn joint_range(&mut self, branches: [Inst; 2], target: Block) -> Option<(Value, IntRange)> {
+        let (subject, first) = self.range_towards(branches[0], target)?;
+        let (other, second) = self.range_towards(branches[1], target)?;
+        Some((subject, first.exact_union(second).filter(|_| subject == other)?))
+    }
+
+    /// Whether a block that two tests lead to, and the one that they otherwise reach, only choose the input of a phi.
+    fn is_small_conditional(&self, shared: Block, onward: Block) -> bool {
+        let past = |arm: Block, edges: u32| {
+            jump_target(self.body, arm).filter(|_| {
+                self.edges.0[arm.index()] == edges && self.arm_cost(arm, |_| false).is_some_and(|cost| cost < MAX_COST)
+            })
+        };
+        match (past(shared, 2), past(onward, 1)) {
+            (Some(join), other) => join == onward || Some(join) == other,
+            (None, other) => other == Some(shared),
+        }
     }
 
     /// The value that a branch tests, and the range for which it goes to `target`.
