@@ -28,6 +28,10 @@ impl Exit {
     /// pipeline would wait for the end of its input until the system had taken all the memory back.
     pub(super) fn end_process(self) -> ! {
         io::stdout().flush().ok();
+        // A build that counts what it runs writes its counts in an exit handler.
+        if std::env::var_os("LLVM_PROFILE_FILE").is_some() {
+            std::process::exit(self.code());
+        }
         #[expect(unsafe_code, reason = "the standard library has no way to close standard output or to skip handlers")]
         // SAFETY: nothing runs after these calls that could use the descriptor.
         unsafe {

@@ -120,7 +120,8 @@ fn read_within_limit(file: &File, length: u64) -> io::Result<Option<Vec<u8>>> {
     if length > MOST_BYTES {
         return Ok(None);
     }
-    let mut bytes: Vec<u8> = if length > PART_BYTES as u64 { read_in_parts(file, length)? } else { Vec::with_capacity(length as usize) };
+    let mut bytes: Vec<u8> =
+        if length > PART_BYTES as u64 { read_in_parts(file, length)? } else { Vec::with_capacity(length as usize) };
     file.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
     // The first part of a module is often a valid module, so nothing else would notice.
     if bytes.len() as u64 != length && file.metadata()?.len() != length {
@@ -132,10 +133,12 @@ fn read_within_limit(file: &File, length: u64) -> io::Result<Option<Vec<u8>>> {
 /// Reads a regular file up to `end` on all threads, and moves its position there.
 fn read_in_parts(mut file: &File, end: u64) -> io::Result<Vec<u8>> {
     let start: u64 = file.stream_position()?;
-    let mut bytes: Vec<u8> = bytemuck::try_zeroed_vec(end.saturating_sub(start) as usize).map_err(|()| io::ErrorKind::OutOfMemory)?;
+    let mut bytes: Vec<u8> =
+        bytemuck::try_zeroed_vec(end.saturating_sub(start) as usize).map_err(|()| io::ErrorKind::OutOfMemory)?;
     let parts = bytes.chunks_mut(PART_BYTES).zip((start..).step_by(PART_BYTES));
     let read = |(): &mut (), (part, offset): (&mut [u8], u64)| file.read_exact_at(part, offset);
-    let explain = |error: io::Error| if error.kind() == io::ErrorKind::UnexpectedEof { io::Error::other(CHANGED) } else { error };
+    let explain =
+        |error: io::Error| if error.kind() == io::ErrorKind::UnexpectedEof { io::Error::other(CHANGED) } else { error };
     parallel::map(parts, |_| PART_BYTES, || (), read).into_iter().collect::<io::Result<()>>().map_err(explain)?;
     file.seek(SeekFrom::Current(bytes.len() as i64)).map(|_| bytes)
 }
