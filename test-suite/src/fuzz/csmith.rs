@@ -19,6 +19,9 @@ const OUR_SECONDS: u32 = 20;
 pub fn hunt(seeds: Range<u64>) -> Findings {
     let (mut findings, cache) = (Findings::default(), kept_folder("csmith"));
     for seed in seeds {
+        if findings.has_enough() {
+            break;
+        }
         let (folder, kept): (Folder, PathBuf) = (Folder::new(), cache.join(seed.to_string()));
         let expected: String = fs::read_to_string(kept.join("expected")).unwrap_or_else(|_| prepare(seed, &kept));
         if expected.is_empty() {

@@ -26,6 +26,9 @@ const LLC: &str = "llc -O0 -relocation-model=pic -filetype=obj";
 /// The processor time that any one tool may take.
 const TOOL_SECONDS: u32 = 30;
 
+/// A hunt stops after this many faults, since one cause tends to show again and again and shrinking is slow.
+const MAX_FAULTS: usize = 5;
+
 /// What a hunt found.
 #[derive(Debug, Default)]
 pub struct Findings {
@@ -42,6 +45,10 @@ impl Findings {
     #[track_caller]
     pub fn assert_clean(&self, least: usize) {
         assert!(self.faults.is_empty() && self.checked >= least, "{self}\n{}", self.faults.join("\n"));
+    }
+
+    fn has_enough(&self) -> bool {
+        self.faults.len() >= MAX_FAULTS
     }
 
     /// Tells of a fault at once, and keeps its input under `name`.

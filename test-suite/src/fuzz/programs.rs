@@ -110,6 +110,9 @@ impl Route {
 
 impl Hunt {
     fn check(&mut self, seeds: &[u64], routes: &[Route]) {
+        if self.findings.has_enough() {
+            return;
+        }
         self.folder.write("program.ll", module(seeds.iter().copied()));
         let expected: Run = self.expected();
         let failure: Option<&Route> = routes.iter().find(|route| expected.code != 0 || self.fails(route, &expected));
@@ -123,7 +126,7 @@ impl Hunt {
             (Some(route), _) => {
                 let before: usize = self.findings.faults.len() + self.findings.undecided;
                 seeds.chunks(seeds.len().div_ceil(4)).for_each(|fewer| self.check(fewer, routes));
-                if self.findings.faults.len() + self.findings.undecided == before {
+                if self.findings.faults.len() + self.findings.undecided == before && !self.findings.has_enough() {
                     let description = format!("`{}` fails on these seeds together", route.command());
                     self.findings.report(&format!("programs-{}.ll", seeds[0]), &module(seeds.to_vec()), &description);
                 }

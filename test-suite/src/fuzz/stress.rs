@@ -17,6 +17,9 @@ const REFUSED: i32 = 3;
 pub fn hunt(seeds: Range<u64>) -> Findings {
     let (mut findings, folder) = (Findings::default(), Folder::new());
     for batch in batches(seeds, BATCH) {
+        if findings.has_enough() {
+            break;
+        }
         let mut rng = Rng::with_seed(batch[0]);
         let size: u32 = pick(&mut rng, &[30, 100, 300]);
         let function = |seed: &u64| run_limited(&folder, &format!("llvm-stress -seed={seed} -size={size}")).success();

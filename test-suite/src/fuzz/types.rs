@@ -99,6 +99,11 @@ impl Type {
         matches!(self.scalar(), Type::Float(_))
     }
 
+    /// LLVM itself gets the bits of such vectors wrong, so they are only used lane by lane.
+    pub fn has_odd_lanes(&self) -> bool {
+        self.length().is_some() && !self.scalar().bits().is_power_of_two()
+    }
+
     pub fn holds_pointer(&self) -> bool {
         *self == Type::Ptr || self.members().iter().any(Type::holds_pointer)
     }
@@ -134,7 +139,7 @@ impl Type {
         match self {
             Type::Void | Type::Ptr | Type::Float(80) => false,
             Type::Int(bits) | Type::Float(bits) => bits.is_multiple_of(8),
-            Type::Vector(_, element) => element.is_plain_bytes(),
+            Type::Vector(_, element) => element.is_plain_bytes() && !self.has_odd_lanes(),
             _ => {
                 let members: Vec<Type> = self.members();
                 matches!(members[0], Type::Int(8 | 16 | 32 | 64)) && members.iter().all(|member| *member == members[0])

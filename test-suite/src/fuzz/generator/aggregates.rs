@@ -44,7 +44,8 @@ impl Generator<'_> {
 
     /// The bits of a value of another type.
     pub(super) fn reinterpretation(&mut self, ty: &Type, depth: u32) -> Option<Value> {
-        let is_bits = |ty: &Type| (ty.is_integral() || ty.is_floating()) && *ty != Type::Float(80);
+        let is_bits =
+            |ty: &Type| (ty.is_integral() || ty.is_floating()) && *ty != Type::Float(80) && !ty.has_odd_lanes();
         let bits: u32 = is_bits(ty).then(|| ty.bits())?;
         let source: Type = match self.type_that(|other| is_bits(other) && other.bits() == bits && other != ty) {
             Some(other) => other,

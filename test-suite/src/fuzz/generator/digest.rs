@@ -80,6 +80,12 @@ impl Generator<'_> {
                     hash = self.mix(&hash, &word);
                 }
             }
+            Type::Vector(length, element) if value.ty.has_odd_lanes() => {
+                for lane in 0..*length {
+                    let element: Value = self.emit(element, format!("extractelement {value}, i32 {lane}"));
+                    hash = self.mix(&hash, &element);
+                }
+            }
             Type::Float(_) | Type::Vector(..) => {
                 let number: Value = self.without_nans(value);
                 let bits: Value = self.cast("bitcast", &number, &Type::Int(value.ty.bits()));

@@ -10,17 +10,10 @@ use super::{Generator, list};
 use crate::fuzz::types::{I8, I64, Type};
 
 const LINKAGES: [&str; 5] = ["internal", "internal", "dso_local", "linkonce_odr", "weak"];
-const ATTRIBUTES: [&str; 10] = [
-    "",
-    "",
-    "",
-    "mustprogress",
-    "noinline",
-    "noinline",
-    "alwaysinline",
-    "optsize",
-    "cold",
-    "\"frame-pointer\"=\"all\"",
+#[rustfmt::skip]
+const ATTRIBUTES: [&str; 16] = [
+    "", "", "", "", "", "mustprogress", "noinline", "noinline", "noinline", "alwaysinline", "optsize", "minsize", "cold",
+    "sspstrong", "\"frame-pointer\"=\"all\"", "\"probe-stack\"=\"inline-asm\"",
 ];
 
 impl Generator<'_> {

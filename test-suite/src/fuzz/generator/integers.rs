@@ -157,6 +157,9 @@ impl Generator<'_> {
             3 if bits <= 128 => (self.pick(&["fshl", "fshr"]), vec![left.clone(), self.value(ty, 0), right.clone()]),
             4 if bits > 1 => (self.pick(&["scmp", "ucmp"]), vec![left.clone(), right.clone()]),
             5 => (self.pick(&["sadd.sat", "uadd.sat", "ssub.sat", "usub.sat"]), vec![left.clone(), right.clone()]),
+            7 if bits > 2 && self.rng.bool() => {
+                (self.pick(&["sshl.sat", "ushl.sat"]), vec![left.clone(), self.shift_amount(right)])
+            }
             6 if bits <= 128 => {
                 let name: &str = self.pick(&["sadd", "uadd", "ssub", "usub", "smul", "umul"]);
                 let pair: Value = self.checked(name, left, right);

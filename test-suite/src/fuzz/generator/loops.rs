@@ -53,9 +53,10 @@ impl Generator<'_> {
             value = self.resize(extension, &value, &I64);
         }
         let (base, flags): (&Value, &str) = (&region.address, self.forward_flags());
-        let operands: String = match self.rng.bool() {
-            true => format!("i{}, {base}, {value}", 8 * step),
-            false => format!("[{} x i{}], {base}, i64 0, {value}", most + 1, 8 * step),
+        let operands: String = match self.rng.u32(..5) {
+            0 if value.ty == I64 => format!("i8, {base}, {}", self.with_number("shl", &value, step.ilog2())),
+            0..=2 => format!("i{}, {base}, {value}", 8 * step),
+            _ => format!("[{} x i{}], {base}, i64 0, {value}", most + 1, 8 * step),
         };
         let address: Value = self.emit(&Type::Ptr, format!("getelementptr {flags} {operands}"));
         region.part(address, step, step * (index.most + extra))
@@ -130,7 +131,7 @@ impl Generator<'_> {
 
     /// A counter that starts anywhere, and may wrap on its way.
     fn wrapping_count(&mut self, rounds: u32) -> Count {
-        let ty: Type = self.counter_type();
+        let ty: Type = self.type_that(|ty| matches!(ty, Type::Int(8..))).unwrap_or(I32);
         let (start, step): (Value, i32) = (self.operand(&ty, 0), self.pick(&[1, 1, 1, -1, -1, 2, 3, -4]));
         let bound: Value = self.with_number("add", &start, step * rounds as i32);
         let predicate: &str = match step {
@@ -179,11 +180,19 @@ impl Generator<'_> {
     }
 
     fn test(&mut self, count: &Count, counter: &Value, go_on: Label, stop: Label) -> Label {
-        let mut holds: Value = self.compare(count.predicate, counter, &count.bound);
+        let mut holds: Value = match self.one_in(5) {
+            true => self.compare(&swapped(count.predicate), &count.bound, counter),
+            false => self.compare(count.predicate, counter, &count.bound),
+        };
         if !self.one_in(5) {
             return self.branch(&holds, go_on, stop);
         }
         holds = self.with_number("xor", &holds, true);
         self.branch(&holds, stop, go_on)
     }
+}
+
+/// The predicate that says the same of operands in the other order.
+fn swapped(predicate: &str) -> String {
+    if predicate.contains('l') { predicate.replace('l', "g") } else { predicate.replace('g', "l") }
 }

@@ -7,6 +7,7 @@ use crate::fuzz::types::{I1, I8, I64, Type};
 
 /// Small regions can be cut into values, and large ones hold the arrays that loops walk.
 pub const REGION_SIZES: [u32; 10] = [4, 8, 8, 12, 16, 16, 24, 48, 64, 192];
+const MORE_THAN_A_PAGE: u32 = 9000;
 
 /// Memory that holds one value of one type.
 #[derive(Clone)]
@@ -70,7 +71,13 @@ impl Generator<'_> {
         for _ in 0..self.rng.u32(1..7) {
             let (name, ty, is_writable) = (self.symbol("variable"), self.any_type(), !self.one_in(4));
             let content: String = self.constant(&ty).to_string();
-            let name: String = self.define_global(name, is_writable, &content);
+            let name: String = if self.one_in(12) {
+                let model: &str = self.pick(&["", "(initialexec)", "(localexec)"]);
+                self.text += &format!("{name} = internal thread_local{model} global {content}\n");
+                name
+            } else {
+                self.define_global(name, is_writable, &content)
+            };
             self.variables.push(Variable {
                 address: Value::new(&Type::Ptr, name),
                 ty,
@@ -129,7 +136,7 @@ impl Generator<'_> {
     }
 
     pub(super) fn declare_local_region(&mut self) {
-        let size: u32 = self.pick(&REGION_SIZES);
+        let size: u32 = if self.one_in(100) { MORE_THAN_A_PAGE } else { self.pick(&REGION_SIZES) };
         let region: Region = self.allocate(size, Reach::Frame);
         self.initialize(&region);
         self.frame.scope.regions.push(region);

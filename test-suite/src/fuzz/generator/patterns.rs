@@ -8,7 +8,7 @@ use crate::fuzz::types::{I1, I8, I32, I64, Type};
 
 impl Generator<'_> {
     pub(super) fn pattern(&mut self) {
-        let patterns: [fn(&mut Self) -> Option<Value>; 11] = [
+        let patterns: [fn(&mut Self) -> Option<Value>; 12] = [
             Self::search,
             Self::string_length,
             Self::load_with_range,
@@ -19,6 +19,7 @@ impl Generator<'_> {
             Self::on_the_heap,
             Self::variadic_call,
             Self::masked_access,
+            Self::scattered_access,
             Self::address_comparison,
         ];
         if let Some(value) = self.pick(&patterns)(self) {
@@ -169,6 +170,19 @@ impl Generator<'_> {
         let old: Value =
             self.emit(&ty, format!("call {ty} @llvm.masked.load(ptr align 1 {}, {mask}, {vector})", address.name));
         self.perform(format!("call void @llvm.masked.store({vector}, ptr align 1 {}, {mask})", address.name));
+        Some(old)
+    }
+
+    /// A gather and a scatter, through a vector of addresses.
+    fn scattered_access(&mut self) -> Option<Value> {
+        let (length, element): (u32, Type) = (self.pick(&[2, 4, 8]), self.pick(&[I8, I32]));
+        let [ty, addresses] = [element.clone(), Type::Ptr].map(|scalar| Type::Vector(length, scalar.into()));
+        let (array, vector): (Region, Value) = (self.place(element.bits(), Purpose::Writing)?, self.value(&ty, 1));
+        let (indices, mask): (Value, Value) = (self.below(&vector, 8), self.value(&ty.with_scalar(I1), 1));
+        let places: Value = self.emit(&addresses, format!("getelementptr {element}, {}, {indices}", array.address));
+        let pointers = format!("{addresses} align 1 {}, {mask}", places.name);
+        let old: Value = self.emit(&ty, format!("call {ty} @llvm.masked.gather({pointers}, {vector})"));
+        self.perform(format!("call void @llvm.masked.scatter({vector}, {pointers})"));
         Some(old)
     }
 

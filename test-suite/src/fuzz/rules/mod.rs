@@ -30,8 +30,6 @@ const PIPELINES: [&str; 7] = [
     "jump-threading,early-cse",
     "default<O2>",
 ];
-/// One wrong rule tends to show in many functions.
-const MAX_FAULTS: usize = 20;
 const DECLARATIONS: &str = "declare void @use(...)\n";
 
 /// Checks a function for each seed: a random one, or a variation of one from the RUN-line tests of the rules.
@@ -63,7 +61,7 @@ fn check(findings: &mut Findings, functions: &[String], pipelines: &[&str]) {
     for passes in pipelines {
         let command: String = pipelines::command(&[passes.to_string()]);
         let mut report = |source: &str, problem: String| {
-            if findings.faults.len() < MAX_FAULTS {
+            if !findings.has_enough() {
                 let name = format!("rules-{}.ll", findings.faults.len());
                 findings.report(
                     &name,
