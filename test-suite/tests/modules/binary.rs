@@ -1,6 +1,6 @@
 //! The binary form against files that a faulty writer might make: their checksum is right, and their content is not.
 
-use ir_core::{print, verify};
+use ir_core::{Type, print, verify};
 use ir_parse::binary;
 
 use crate::{parse, text_of};
@@ -36,6 +36,24 @@ fn what_the_text_cannot_say_is_refused() {
     }
     assert!(is_refused_with("@g = global i8 0, code_model \"tiny\"", b"tiny", b"huge"));
     assert!(is_refused_with("declare cc 1023 void @f()", &[0xff, 7], &[0xff, 8]));
+    // The one string becomes two, of which the first is empty.
+    for text in ["!name = !{}", "@0 = global i8 0, !name !{}"] {
+        assert!(is_refused_with(text, b"\x04name", b"\x00\x03"), "{text}");
+    }
+}
+
+#[test]
+fn a_mask_with_too_few_elements_is_refused() {
+    let mut module = parse("define void @f() { shufflevector <2 x i8> poison, <2 x i8> poison, <3 x i32> poison ret void }");
+    let (context, function) = (&module.context, module.find(b"f").unwrap());
+    let members = [0, 1].map(|index| context.int(Type::I32, index));
+    let mask = context.aggregate(context.vector_type(Type::I32, 3), &members);
+    let mut body = module.body(function).clone();
+    let shuffle = body.insts().next().unwrap();
+    body.operands_mut(shuffle)[2] = mask.into();
+    module.set_body(function, body);
+    let errors = ir_parse::parse(&binary::write(&module).concat()).err().unwrap();
+    assert!(errors[0].message.contains("a constant does not fit its type"), "{errors:?}");
 }
 
 #[test]

@@ -18,7 +18,7 @@ impl Tables {
         module.context.set_data_layout(layout.ok_or(Damage(&"its data layout is not valid"))?);
         module.asm = cursor.bytes()?.to_vec();
         module.named_metadata = cursor.list(|cursor| {
-            let name: Symbol = self.string(cursor)?;
+            let name: Symbol = self.metadata_name(&module.context, cursor)?;
             let nodes = cursor.list(|cursor| self.metadata(&module.context, cursor, &mut 0))?;
             Ok(NamedMetadata { name, nodes, offset: Offset::NONE })
         })?;

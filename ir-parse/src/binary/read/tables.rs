@@ -165,7 +165,9 @@ impl Tables {
             constant_code::GLOBAL => ConstantKind::Global(self.global(cursor.number()?)?),
             constant_code::BYTES => ConstantKind::Bytes(cursor.bytes()?),
             constant_code::AGGREGATE if ty.is_aggregate() || ty.is_vector() => {
-                ConstantKind::Aggregate(&cursor.list::<_, Vec<Constant>>(operand)?)
+                let members: Vec<Constant> = cursor.list(operand)?;
+                let fits: bool = context.member_count(ty) == Some(members.len() as u64);
+                return if fits { Ok(context.aggregate(ty, &members)) } else { Err(MISTYPED) };
             }
             constant_code::SPLAT if ty.is_vector() => ConstantKind::Splat(operand(cursor)?),
             constant_code::EXPRESSION => ConstantKind::Expr(&self.expression(context, cursor)?),
@@ -233,7 +235,7 @@ impl Tables {
             Some(known) => AttachmentKind::Known(known),
             None => {
                 // A later version may know a name that the writer did not.
-                let name: Symbol = self.string(cursor)?;
+                let name: Symbol = self.metadata_name(context, cursor)?;
                 let known = str::from_utf8(context.bytes(name)).ok().and_then(KnownAttachment::from_spelling);
                 known.map_or(AttachmentKind::Custom(name), AttachmentKind::Known)
             }
@@ -252,6 +254,11 @@ impl Tables {
     pub fn name(&self, context: &Context, cursor: &mut Cursor<'_>) -> Decoded<Symbol> {
         let name: Symbol = self.string(cursor)?;
         checked_name(context.bytes(name)).map(|_| name)
+    }
+
+    /// A string that names a list of metadata or a kind of attachment.
+    pub fn metadata_name(&self, context: &Context, cursor: &mut Cursor<'_>) -> Decoded<Symbol> {
+        Some(self.string(cursor)?).filter(|&name| !context.bytes(name).is_empty()).ok_or(Damage(&"a name is empty"))
     }
 
     pub fn optional_string(&self, cursor: &mut Cursor<'_>) -> Decoded<Option<Symbol>> {
