@@ -2,7 +2,6 @@
 //!
 //! This is the only crate that touches files, terminals and exit codes.
 
-mod alignment;
 pub mod asm;
 pub mod diff;
 pub mod filecheck;

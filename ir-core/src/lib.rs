@@ -24,6 +24,7 @@
 mod keywords;
 
 pub mod activity;
+pub mod alignment;
 pub mod analysis;
 mod context;
 mod diagnostic;

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
+use ir_core::alignment::{self, Match};
 use serde::Serialize;
 
 use super::Side;
 use super::items::{Comparison, Pair};
 use super::listing::{Item, Kind};
-use crate::alignment::{self, Match};
 use crate::ir_text;
 
 /// The definition of an item is quoted beside a line up to this length.

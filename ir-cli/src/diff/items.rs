@@ -6,13 +6,13 @@
 //! but not hide a difference; and a changed node is reported once, not at each of its users.
 
 use foldhash::HashMap;
+use ir_core::alignment::{self, Match};
 use ir_core::parallel;
 
 use super::listing::Kind;
 use super::pairing::Pairing;
 use super::shape::Shaped;
 use super::{Side, lines};
-use crate::alignment::{self, Match};
 
 /// Two items that stand for each other.
 pub struct Pair {

@@ -6,11 +6,11 @@
 use std::hash::Hash;
 
 use foldhash::HashMap;
+use ir_core::alignment::{self, Match};
 
 use super::Side;
 use super::pairing::Pairing;
 use super::shape::{Local, Shaped, hash_all};
-use crate::alignment::{self, Match};
 
 /// One of the two items.
 #[derive(Clone, Copy)]

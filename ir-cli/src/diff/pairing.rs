@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::alignment::Match;
+use ir_core::alignment::Match;
 
 /// Which old index goes with which new one.
 pub struct Pairing {

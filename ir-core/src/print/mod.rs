@@ -138,6 +138,12 @@ impl Revisions {
         writer.definition(function, body);
         writer.out
     }
+
+    /// Numbers the next text afresh, but does not search again what is outside functions, which may be most of a module.
+    pub fn restart(&mut self) {
+        self.numbers.clear();
+        self.slots.iter_mut().for_each(Slots::forget_functions);
+    }
 }
 
 /// The text of a function as a declaration, or of a variable, alias or ifunc.

@@ -25,6 +25,8 @@ pub struct Slots {
     node_numbers: Numbers,
     /// The constants that nodes hold, which may mention more structs.
     node_constants: Vec<Constant>,
+    /// How many of the groups and of the nodes are used outside functions.
+    outside_functions: (usize, usize),
 }
 
 /// A number for some of a range of dense keys.
@@ -51,6 +53,10 @@ impl Numbers {
             self.stored[key] = number as u32 + 1;
         }
         is_new
+    }
+
+    fn remove(&mut self, key: usize) {
+        self.stored[key] = 0;
     }
 }
 
@@ -87,7 +93,16 @@ impl Slots {
     pub fn outside_functions(module: &Module) -> Self {
         let mut slots = Self::default();
         slots.add_module_level(module);
+        slots.outside_functions = (slots.groups.len(), slots.nodes.len());
         slots
+    }
+
+    /// Undoes every [`Self::add_function`].
+    pub fn forget_functions(&mut self) {
+        let (groups, nodes): (usize, usize) = self.outside_functions;
+        self.groups.drain(groups..).for_each(|set| self.group_numbers.remove(set.index()));
+        self.nodes.drain(nodes..).filter_map(Md::node_index).for_each(|index| self.node_numbers.remove(index));
+        self.block_addresses.clear();
     }
 
     pub fn add_function(&mut self, module: &Module, function: Global, body: &Body) {

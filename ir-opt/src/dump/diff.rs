@@ -3,7 +3,7 @@
 use std::iter::repeat;
 
 use ir_core::HashMap;
-use similar::{Algorithm, DiffTag};
+use ir_core::alignment::{self, Match};
 
 use super::Style;
 
@@ -62,15 +62,15 @@ fn name<'a>(item: &Item<'a>) -> &'a [u8] {
 }
 
 fn compare<'a>(old: &[&'a [u8]], new: &[&'a [u8]]) -> Vec<(u8, &'a [u8])> {
-    let mut lines: Vec<(u8, &[u8])> = Vec::new();
-    for operation in similar::capture_diff_slices(Algorithm::Patience, old, new) {
-        match operation.as_tag_tuple() {
-            (DiffTag::Equal, kept, _) => lines.extend(repeat(b' ').zip(old[kept].iter().copied())),
-            (_, removed, added) => {
-                lines.extend(repeat(b'-').zip(old[removed].iter().copied()));
-                lines.extend(repeat(b'+').zip(new[added].iter().copied()));
-            }
-        }
+    let matches: Vec<Match> = alignment::matches(old.iter().copied(), new.iter().copied());
+    let (mut lines, mut shown): (Vec<(u8, &[u8])>, usize) = (Vec::new(), 0);
+    let mut add = |sign: u8, run: &[&'a [u8]]| lines.extend(repeat(sign).zip(run.iter().copied()));
+    for (removed, added) in alignment::gaps(&matches, (old.len(), new.len())) {
+        add(b' ', &old[shown..removed.start]);
+        shown = removed.end;
+        add(b'-', &old[removed]);
+        add(b'+', &new[added]);
     }
+    add(b' ', &old[shown..]);
     lines
 }

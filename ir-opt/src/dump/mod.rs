@@ -80,6 +80,8 @@ pub(crate) struct Observer<'a> {
     /// The text that the running pass began with, and the numbers that its values had.
     old_text: Vec<u8>,
     revisions: Revisions,
+    /// Prints the functions that are shown by themselves.
+    snapshots: Revisions,
 }
 
 impl Dumps {
@@ -102,8 +104,8 @@ impl Selection {
 
 impl<'a> Observer<'a> {
     pub fn new(module: &Module, options: &'a Options, sink: &'a mut dyn FnMut(Dump<'_>)) -> Self {
-        let (old_text, revisions) = Default::default();
-        let mut observer = Self { options, sink, optional_runs: 0, files: 0, old_text, revisions };
+        let (old_text, revisions, snapshots) = Default::default();
+        let mut observer = Self { options, sink, optional_runs: 0, files: 0, old_text, revisions, snapshots };
         if options.dumps.changes.is_some_and(|changes| !changes.quiet) {
             observer.show(module, Unit::Module, "*** IR Dump At Start ***", "start");
         }
@@ -135,7 +137,7 @@ impl<'a> Observer<'a> {
             self.show(module, unit, &banner, &format!("before-{}", pass.name));
         }
         if dumps.changes.is_some() {
-            self.revisions = Revisions::default();
+            self.revisions.restart();
             self.old_text = self.comparable_text(module, unit);
         }
     }
@@ -150,6 +152,10 @@ impl<'a> Observer<'a> {
         }
         if let Some(changes) = dumps.changes {
             self.show_change(module, pass, unit, changes);
+        }
+        if matches!(unit, Unit::Module) {
+            // What is outside the functions may have changed.
+            (self.revisions, self.snapshots) = Default::default();
         }
         let diagnostics: Vec<Diagnostic> = match unit {
             _ if !self.options.verify_each || !changed.any() => return Ok(()),
@@ -217,7 +223,10 @@ impl<'a> Observer<'a> {
             return (self.sink)(Dump::File { name: &name, text: &[comment, print::module(module).concat()].concat() });
         }
         let chunks: Vec<Vec<u8>> = match unit {
-            Unit::Function(function) if !dumps.module_scope => vec![print_function(function)],
+            Unit::Function(function) if !dumps.module_scope => {
+                self.snapshots.restart();
+                vec![self.snapshots.print(module, function, &module.body(function))]
+            }
             Unit::Module if !dumps.module_scope && !dumps.functions.is_empty() => {
                 module.definitions().filter(|&it| dumps.shows(module, Unit::Function(it))).map(print_function).collect()
             }

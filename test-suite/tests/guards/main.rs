@@ -22,6 +22,7 @@ fn assert_survives(name: &str, module: &str, budget: &str) {
          ir-diff -j1 in.ll in.irb
          for pass in 'default<O3>' {}; do ir-opt -j1 -passes=$pass in.irb -o out.irb; done
          ir-opt -j1 -O2 in.irb -o out.ll
+         ir-opt -j1 -passes=sroa,simplifycfg -print-changed=diff in.irb -o /dev/null 2> dumps
          ir-asm -j1 -O0 in.irb -o out.s || test $? = 3
          ir-asm -j1 -O2 in.irb -o /dev/null || test $? = 3
          ir-asm -j1 -O2 out.ll -o /dev/null || test $? = 3",

@@ -44,7 +44,8 @@ fn what_the_text_cannot_say_is_refused() {
 
 #[test]
 fn a_mask_with_too_few_elements_is_refused() {
-    let mut module = parse("define void @f() { shufflevector <2 x i8> poison, <2 x i8> poison, <3 x i32> poison ret void }");
+    let mut module =
+        parse("define void @f() { shufflevector <2 x i8> poison, <2 x i8> poison, <3 x i32> poison ret void }");
     let (context, function) = (&module.context, module.find(b"f").unwrap());
     let members = [0, 1].map(|index| context.int(Type::I32, index));
     let mask = context.aggregate(context.vector_type(Type::I32, 3), &members);

@@ -44,6 +44,19 @@ fn metadata_that_mentions_a_deleted_global_is_null() {
 }
 
 #[test]
+fn after_a_restart_a_function_prints_as_if_it_were_the_first() {
+    let module = parse(
+        "define void @f() { ret void, !a !{i8 1} } define void @g() { ret void, !a !{i8 2} } !b = !{!0} !0 = !{}",
+    );
+    let mut revisions = print::Revisions::default();
+    for function in module.definitions() {
+        let body = module.body(function);
+        revisions.restart();
+        assert_eq!(revisions.print(&module, function, &body), print::function(&module, function, &body));
+    }
+}
+
+#[test]
 fn a_later_revision_keeps_the_numbers() {
     let module = parse("define i32 @f(i32 %0) {\n %2 = add i32 1, 2\n %3 = mul i32 %0, %0\n ret i32 %3\n}");
     let function = module.find(b"f").unwrap();

@@ -8,9 +8,9 @@
 //! lines pair up, each blank hands its name on.
 
 use foldhash::{HashMap, HashSet};
+use ir_core::alignment::{self, Match};
 
 use super::listing::{Body, Part};
-use crate::alignment::{self, Match};
 
 const BLANK: char = '\0';
 /// The longest suffix with its colon, to which shorter ones are padded.

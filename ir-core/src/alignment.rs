@@ -1,4 +1,4 @@
-//! Lines up two sequences, for the tools that compare listings.
+//! Lines up two sequences, for the tools and dumps that compare listings.
 
 use std::hash::Hash;
 use std::ops::Range;
