@@ -148,9 +148,10 @@ impl Hunt {
     /// LLVM has faults too, so it has to agree with itself when it optimizes. Our own failure is always a fault.
     fn is_trusted(&self, expected: &Run, route: &Route) -> bool {
         let passes: &str = route.llvm_passes.unwrap_or("verify");
-        let optimized =
-            || self.run(&format!("opt -passes='{passes}' program.ll | {} -o program.o", LLC.replace("-O0", "-O1")));
-        self.reference == Reference::Unoptimized || (expected.code == 0 && optimized().stdout == expected.stdout)
+        let optimize =
+            format!("opt -passes='{passes}' program.ll | llc -O1 -relocation-model=pic -filetype=obj -o program.o");
+        self.reference == Reference::Unoptimized
+            || (expected.code == 0 && self.run(&optimize).stdout == expected.stdout)
     }
 
     fn fails(&self, route: &Route, expected: &Run) -> bool {

@@ -1,6 +1,7 @@
 //! Statements, and the branches, switches and exceptions that join them.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use fastrand::Rng;
 
@@ -169,39 +170,58 @@ impl Generator<'_> {
         self.begin(join);
     }
 
-    /// A switch whose arms run statements or only pick a value. Cases may share an arm, and an arm may fall through.
     fn switch(&mut self) {
-        let (subject, cases): (Value, Vec<i128>) = self.switch_subject();
-        let (ty, [join], picks_only): (Type, [Label; 1], bool) = (self.any_type(), self.labels(), self.one_in(3));
-        let ty: Type = if picks_only && self.rng.bool() { self.integer_type() } else { ty };
-        let arms: Vec<Label> =
-            (0..self.rng.usize(1..if picks_only { 12 } else { 5 })).map(|_| self.labels::<1>()[0]).collect();
-        // Cases and results that go in step can become arithmetic.
-        let slope: Option<usize> = (picks_only && ty.is_integral() && self.one_in(3)).then(|| self.rng.usize(..3));
-        let arm_of = |(index, case): (usize, &i128)| {
-            let arm: Label = if slope.is_some() { arms[(index + 1) % arms.len()] } else { self.pick(&arms) };
-            format!(" {} {case}, label {arm}", subject.ty)
-        };
-        let table: String = cases.iter().enumerate().map(arm_of).collect();
-        self.perform(format!("switch {subject}, label {} [{table} ]", arms[0]));
-        let mut inputs: Vec<(Value, Label)> = Vec::new();
-        for (index, &arm) in arms.iter().enumerate() {
-            let next: Option<Label> = arms.get(index + 1).copied().filter(|_| !picks_only && self.one_in(6));
-            let input: (Value, Label) = self.arm(arm, next.unwrap_or(join), |this| {
-                if picks_only {
-                    let in_step =
-                        |slope: usize| Value::splat(&ty, (slope * index + 1) % (1 << ty.scalar().bits().min(7)));
-                    return slope.map_or_else(|| this.constant(&ty), in_step);
-                }
-                this.block_of_statements();
-                this.operand(&ty, 0)
-            });
-            inputs.extend(next.is_none().then_some(input));
-        }
+        let (ty, [join]): (Type, [Label; 1]) = (self.any_type(), self.labels());
+        let inputs: Vec<(Value, Label)> =
+            if self.one_in(3) { self.lookup_arms(ty, join) } else { self.statement_arms(&ty, join) };
         self.begin(join);
         let chosen: Value = self.phi(&inputs);
         self.offer(&chosen);
         self.accumulate(&chosen);
+    }
+
+    /// A switch whose arms run statements, and may fall through. Gives the inputs for a phi in `join`.
+    fn statement_arms(&mut self, ty: &Type, join: Label) -> Vec<(Value, Label)> {
+        let arms: Vec<Label> = self.some_labels(1..5);
+        self.dispatch(arms[0], |this, _| this.pick(&arms));
+        let mut inputs: Vec<(Value, Label)> = Vec::new();
+        for (index, &arm) in arms.iter().enumerate() {
+            let next: Option<Label> = arms.get(index + 1).copied().filter(|_| self.one_in(6));
+            let input: (Value, Label) = self.arm(arm, next.unwrap_or(join), |this| {
+                this.block_of_statements();
+                this.operand(ty, 0)
+            });
+            inputs.extend(next.is_none().then_some(input));
+        }
+        inputs
+    }
+
+    /// A switch that only picks a constant. If cases and results go in step, it can become arithmetic.
+    fn lookup_arms(&mut self, ty: Type, join: Label) -> Vec<(Value, Label)> {
+        let (ty, arms): (Type, Vec<Label>) =
+            (if self.rng.bool() { self.integer_type() } else { ty }, self.some_labels(1..12));
+        let slope: Option<usize> = (ty.is_integral() && self.one_in(3)).then(|| self.rng.usize(..3));
+        self.dispatch(
+            arms[0],
+            |this, case| if slope.is_some() { arms[(case + 1) % arms.len()] } else { this.pick(&arms) },
+        );
+        let result = |this: &mut Self, index: usize| match slope {
+            Some(slope) => Value::splat(&ty, (slope * index + 1) % (1 << ty.scalar().bits().min(7))),
+            None => this.constant(&ty),
+        };
+        arms.iter().enumerate().map(|(index, &arm)| self.arm(arm, join, |this| result(this, index))).collect()
+    }
+
+    /// Ends the block with a `switch`, whose cases go where `target` says for their position.
+    fn dispatch(&mut self, default: Label, mut target: impl FnMut(&mut Self, usize) -> Label) {
+        let (subject, cases): (Value, Vec<i128>) = self.switch_subject();
+        let entry = |(index, case): (usize, &i128)| format!(" {} {case}, label {}", subject.ty, target(self, index));
+        let table: String = cases.iter().enumerate().map(entry).collect();
+        self.perform(format!("switch {subject}, label {default} [{table} ]"));
+    }
+
+    fn some_labels(&mut self, count: Range<usize>) -> Vec<Label> {
+        (0..self.rng.usize(count)).map(|_| self.labels::<1>()[0]).collect()
     }
 
     /// A value, and cases that it is likely to hit.
@@ -226,7 +246,7 @@ impl Generator<'_> {
     fn tangle(&mut self) {
         let Some(rounds) = self.affordable_rounds(12) else { return };
         let (fuel, [exit]) = (self.declare_variable(&Value::new(&I32, rounds)), self.labels());
-        let blocks: Vec<Label> = (0..self.rng.usize(2..5)).map(|_| self.labels::<1>()[0]).collect();
+        let blocks: Vec<Label> = self.some_labels(2..5);
         self.jump_to_any(&blocks);
         for &block in &blocks {
             self.begin(block);

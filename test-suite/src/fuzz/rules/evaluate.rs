@@ -13,10 +13,12 @@ const END_OF_OBJECTS: i128 = 1 << 62;
 /// One scalar in each row. `None` is poison.
 pub type Column = Rc<[Option<u128>]>;
 
+/// One scalar of a function's result in each row, after its type.
+pub type ResultScalar = (Type, Vec<Option<u128>>);
+
 /// What a function did in each row.
 pub struct Execution {
-    /// The scalars of the result, with their types.
-    pub result: Vec<(Type, Vec<Option<u128>>)>,
+    pub result: Vec<ResultScalar>,
     pub is_undefined: Vec<bool>,
     /// The result depends on something that the evaluator does not try all ways.
     pub is_ambiguous: Vec<bool>,
@@ -144,34 +146,19 @@ impl<'a> Machine<'a> {
             ("shufflevector", [first, second, lanes]) => {
                 lanes.iter().map(|lane| self.pick_lane(&[&first[..], second].concat(), lane)).collect()
             }
-            ("insertelement", [vector, element, index]) => {
-                let place = |row: usize| index[0][row].filter(|&place| place < vector.len() as u128);
-                let cell = |lane: usize, row: usize| {
-                    if place(row)? == lane as u128 { element[0][row] } else { vector[lane][row] }
-                };
-                (0..vector.len()).map(|lane| self.column(|row| cell(lane, row))).collect()
-            }
+            ("insertelement", [vector, element, index]) => self.with_lane(vector, &element[0], &index[0]),
             (name, [vector]) if let Some(name) = name.strip_prefix("vector.reduce.") => {
-                let (bits, operation) = (inst.ty.bits(), operations::integer_operation(inst, name, inst.ty.bits())?);
-                let combine = |so_far: u128, next: Option<u128>| Some(operation([so_far, next?, 0]).ok()? & mask(bits));
-                vec![self.column(|row| {
-                    vector[1..].iter().try_fold(vector[0][row]?, |so_far, lane| combine(so_far, lane[row]))
-                })]
+                vec![self.reduce(inst, name, vector)?]
             }
             (name, [left, right]) if let Some(name) = name.strip_suffix(".with.overflow") => {
-                let compute = operations::with_overflow(&name[1..], ty(0).scalar().bits())?;
-                let field = |field: usize, (sum, carries, overflows): (u128, bool, bool)| {
-                    [sum, u128::from(if name.starts_with('s') { overflows } else { carries })][field]
-                };
-                let lanes = [0, 1].into_iter().flat_map(|field| left.iter().zip(right).map(move |pair| (field, pair)));
-                lanes.map(|(index, (x, y))| self.column(|row| Some(field(index, compute(x[row]?, y[row]?))))).collect()
+                self.with_overflow(name, ty(0).scalar().bits(), left, right)?
             }
             _ => self.lane_by_lane(inst, &operands)?,
         })
     }
 
     fn lane_by_lane(&mut self, inst: &Inst, operands: &[Vec<Column>]) -> Option<Vec<Column>> {
-        let (operation, _) = operations::operation(inst, inst.operands.first()?.0.scalar())?;
+        let operation = operations::operation(inst, inst.operands.first()?.0.scalar())?;
         let is_division: bool = matches!(inst.operation, "udiv" | "sdiv" | "urem" | "srem");
         let cell = |lane: usize, row: usize| {
             let read = |index: usize| operands.get(index).map_or(Some(0), |operand| operand[lane % operand.len()][row]);
@@ -228,6 +215,29 @@ impl<'a> Machine<'a> {
 
     fn pick_lane(&self, lanes: &[Column], index: &Column) -> Column {
         self.column(|row| lanes.get(usize::try_from(index[row]?).ok()?)?[row])
+    }
+
+    fn with_lane(&self, vector: &[Column], element: &Column, index: &Column) -> Vec<Column> {
+        let place = |row: usize| index[row].filter(|&place| place < vector.len() as u128);
+        let cell = |lane: usize, row: usize| if place(row)? == lane as u128 { element[row] } else { vector[lane][row] };
+        (0..vector.len()).map(|lane| self.column(|row| cell(lane, row))).collect()
+    }
+
+    fn reduce(&self, inst: &Inst, name: &str, vector: &[Column]) -> Option<Column> {
+        let (bits, operation) = (inst.ty.bits(), operations::integer_operation(inst, name, inst.ty.bits())?);
+        let combine = |so_far: u128, next: Option<u128>| Some(operation([so_far, next?, 0]).ok()? & mask(bits));
+        Some(self.column(|row| vector[1..].iter().try_fold(vector[0][row]?, |so_far, lane| combine(so_far, lane[row]))))
+    }
+
+    /// The results of an intrinsic such as `sadd`, and then whether each overflows.
+    fn with_overflow(&self, name: &str, bits: u32, left: &[Column], right: &[Column]) -> Option<Vec<Column>> {
+        let compute = operations::with_overflow(&name[1..], bits)?;
+        let cell = |field: usize, lane: usize, row: usize| {
+            let (result, carries, overflows) = compute(left[lane][row]?, right[lane][row]?);
+            Some([result, u128::from(if name.starts_with('s') { overflows } else { carries })][field])
+        };
+        let column = |index: usize| self.column(|row| cell(index / left.len(), index % left.len(), row));
+        Some((0..2 * left.len()).map(column).collect())
     }
 
     fn bitcast(&mut self, source: &Type, value: &[Column], ty: &Type) -> Option<Vec<Column>> {

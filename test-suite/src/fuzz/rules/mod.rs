@@ -11,10 +11,12 @@ mod random;
 mod refinement;
 mod syntax;
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use fastrand::Rng;
 
+use super::shrink::shrink;
 use super::{Findings, batches, pick, pipelines, run_limited};
 use crate::{Folder, Run};
 use refinement::Verdict;
@@ -36,6 +38,9 @@ const DECLARATIONS: &str = "declare void @use(...)\n";
 pub fn hunt(seeds: Range<u64>) -> Findings {
     let (mut findings, originals) = (Findings::default(), mutate::originals());
     for batch in batches(seeds, BATCH as u64) {
+        if findings.has_enough() {
+            break;
+        }
         let function = |&seed: &u64| {
             let mut rng = Rng::with_seed(seed);
             if seed % 3 == 0 { mutate::variation(&mut rng, &originals) } else { random::function(&mut rng) }
@@ -49,7 +54,7 @@ pub fn hunt(seeds: Range<u64>) -> Findings {
 /// Checks every function of one or two instructions on integers of `bits` bits.
 pub fn exhaust(bits: u32) -> Findings {
     let (mut findings, mut functions) = (Findings::default(), enumerate::functions(bits).peekable());
-    while functions.peek().is_some() {
+    while functions.peek().is_some() && !findings.has_enough() {
         check(&mut findings, &functions.by_ref().take(BATCH).collect::<Vec<String>>(), &PIPELINES[..2]);
     }
     findings
@@ -57,42 +62,33 @@ pub fn exhaust(bits: u32) -> Findings {
 
 /// Checks functions that are all named `@f`.
 fn check(findings: &mut Findings, functions: &[String], pipelines: &[&str]) {
-    let mut is_undecided: Vec<bool> = vec![false; functions.len()];
+    let mut undecided: HashSet<usize> = HashSet::new();
     for passes in pipelines {
         let command: String = pipelines::command(&[passes.to_string()]);
-        let mut report = |source: &str, problem: String| {
-            if !findings.has_enough() {
-                let name = format!("rules-{}.ll", findings.faults.len());
-                findings.report(
-                    &name,
-                    &format!("{DECLARATIONS}{source}"),
-                    &format!("`{command}` on\n{source}{problem}"),
-                );
-            }
-        };
-        match optimize(&command, functions) {
-            Ok(results) => {
-                for ((source, result), is_undecided) in functions.iter().zip(results).zip(&mut is_undecided) {
-                    match refinement::judge(source, &result) {
-                        Verdict::Refines => {}
-                        Verdict::Unknown => *is_undecided = true,
-                        Verdict::Differs(example) => report(source, format!("gave\n{result}{example}")),
-                    }
-                }
-            }
-            Err(_) => {
-                let few: Vec<String> =
-                    super::shrink::shrink(functions.to_vec(), |some| optimize(&command, some).is_err());
-                report(
-                    &few.concat(),
-                    optimize(&command, &few).err().map(|run| format!("gave {run}")).unwrap_or_default(),
-                );
+        let Ok(results) = optimize(&command, functions) else { return report_crash(findings, &command, functions) };
+        for (index, (source, result)) in functions.iter().zip(results).enumerate() {
+            match refinement::judge(source, &result) {
+                Verdict::Refines => {}
+                Verdict::Unknown => _ = undecided.insert(index),
+                Verdict::Differs(example) => report(findings, &command, source, &format!("{result}{example}")),
             }
         }
     }
-    let undecided: usize = is_undecided.iter().filter(|&&is_undecided| is_undecided).count();
-    findings.undecided += undecided;
-    findings.checked += functions.len() - undecided;
+    findings.undecided += undecided.len();
+    findings.checked += functions.len() - undecided.len();
+}
+
+fn report_crash(findings: &mut Findings, command: &str, functions: &[String]) {
+    let few: Vec<String> = shrink(functions.to_vec(), |some| optimize(command, some).is_err());
+    let run: Run = optimize(command, &few).expect_err("shrinking keeps the failure");
+    report(findings, command, &few.concat(), &run.to_string());
+}
+
+fn report(findings: &mut Findings, command: &str, source: &str, outcome: &str) {
+    if !findings.has_enough() {
+        let (name, module) = (format!("rules-{}.ll", findings.faults.len()), format!("{DECLARATIONS}{source}"));
+        findings.report(&name, &module, &format!("`{command}` on\n{source}gave\n{outcome}"));
+    }
 }
 
 fn optimize(command: &str, functions: &[String]) -> Result<Vec<String>, Run> {

@@ -18,7 +18,9 @@ const FOLDERS: [&str; 8] =
 /// Other widths for `i8`, `i16`, `i32` and `i64`, in the same order so that casts stay valid.
 const WIDTH_MAPS: [[u32; 4]; 4] = [[2, 3, 4, 5], [3, 4, 8, 16], [4, 8, 16, 32], [16, 32, 64, 128]];
 /// What ties a function to its widths.
-const SIZED_WORDS: [&str; 6] = ["bitcast", "bswap", "getelementptr", "<", "switch", "value"];
+const SIZED_WORDS: [&str; 7] = ["bitcast", "bswap", "fpclass", "getelementptr", "<", "switch", "value"];
+/// What marks a line whose numbers can't be just any.
+const FIXED_NUMBER_WORDS: [&str; 5] = ["value", "shufflevector", "{", "phi", "fpclass"];
 
 /// The words of each line of a function.
 pub type Lines = Vec<Vec<String>>;
@@ -121,7 +123,7 @@ fn change_line(rng: &mut Rng, words: &mut Vec<String>, numbers: &[i128]) {
         }
         1 if (is_binary(&words[2]) || words[2].ends_with("cmp"))
             && words[last - 1] == ","
-            && words[last - 3] != ")" =>
+            && !words[last - 2].ends_with([')', '>']) =>
         {
             words.swap(last, last - 2)
         }
@@ -160,13 +162,12 @@ fn swap_relative(rng: &mut Rng, words: &mut Vec<String>) {
 }
 
 fn change_number(rng: &mut Rng, words: &mut [String], numbers: &[i128]) {
-    let has_indices =
-        |word: &String| word.ends_with("value") || word == "shufflevector" || word == "{" || word == "phi";
+    let fixes_numbers = |word: &String| FIXED_NUMBER_WORDS.iter().any(|fixed| word.ends_with(fixed));
     let is_number =
         |index: &usize| words[*index].parse::<i128>().is_ok() && words.get(index + 1).is_none_or(|next| next != "x");
     let Some(index) = rng.choice((0..words.len()).filter(is_number).collect::<Vec<usize>>()) else { return };
     if let Some(bits) =
-        words[..index].iter().rev().find_map(|word| width_of(word)).filter(|_| !words.iter().any(has_indices))
+        words[..index].iter().rev().find_map(|word| width_of(word)).filter(|_| !words.iter().any(fixes_numbers))
     {
         words[index] = related_number(rng, numbers, bits).to_string();
     }

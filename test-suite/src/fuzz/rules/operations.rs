@@ -17,8 +17,8 @@ pub type Outcome = Result<u128, Stop>;
 /// An operation on up to three operands that are not poison.
 pub type Operation<'a> = Box<dyn Fn([u128; 3]) -> Outcome + 'a>;
 
-/// The operation of an instruction whose first operand is a `source`, and the scalar type of its result.
-pub fn operation<'a>(inst: &'a Inst, source: &Type) -> Option<(Operation<'a>, Type)> {
+/// The operation of an instruction whose first operand is a `source`.
+pub fn operation<'a>(inst: &'a Inst, source: &Type) -> Option<Operation<'a>> {
     let result: Type = match inst.operation {
         "icmp" | "fcmp" => Type::Int(1),
         _ if inst.ty == Type::Void => source.clone(),
@@ -29,7 +29,7 @@ pub fn operation<'a>(inst: &'a Inst, source: &Type) -> Option<(Operation<'a>, Ty
         Type::Float(_) => float_operation(inst, bits, &result)?,
         _ => integer_operation(inst, inst.operation, bits).or_else(|| integer_cast(inst, bits, result_bits))?,
     };
-    Some((Box::new(move |operands| Ok(inner(operands)? & mask(result_bits))), result))
+    Some(Box::new(move |operands| Ok(inner(operands)? & mask(result_bits))))
 }
 
 fn poison_if(is_poison: bool, value: u128) -> Outcome {

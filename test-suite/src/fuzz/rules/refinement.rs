@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::evaluate::{Column, Execution, execute};
+use super::evaluate::{Column, Execution, ResultScalar, execute};
 use super::syntax::{Function, Scalar, float_bits, float_value, mask, scalars};
 use crate::fuzz::types::Type;
 use crate::fuzz::{pick, telling_float, telling_integer};
@@ -73,10 +73,7 @@ fn executions(function: &Function, arguments: &[Vec<Column>], rows: usize) -> Op
 
 fn refines(run: &Execution, model: &Execution, row: usize) -> bool {
     let is_nan = |ty: &Type, bits: u128| ty.is_floating() && float_value(bits, ty.bits()).is_nan();
-    let agrees = |((ty, wanted), (_, got)): (&(Type, Vec<Option<u128>>), &(Type, Vec<Option<u128>>))| match (
-        wanted[row],
-        got[row],
-    ) {
+    let agrees = |((ty, wanted), (_, got)): (&ResultScalar, &ResultScalar)| match (wanted[row], got[row]) {
         (Some(wanted), Some(got)) => wanted == got || (is_nan(ty, wanted) && is_nan(ty, got)),
         (wanted, _) => wanted.is_none(),
     };
