@@ -61,7 +61,9 @@ impl Type {
     /// A vector that tends to be as long as an earlier one, so that each can be cast to the other.
     fn vector(rng: &mut Rng, earlier: &[Type]) -> Type {
         let length: u32 = earlier.iter().find_map(Type::length).filter(|_| rng.bool()).unwrap_or(pick(rng, &LENGTHS));
-        let fits = |element: &Type| element.bits() <= 64 && element.bits() * length <= MAX_VECTOR_BITS;
+        // LLVM even loads lanes wrongly that are not whole bytes.
+        let is_whole = |bits: u32| bits == 1 || (bits.is_multiple_of(8) && bits <= 64);
+        let fits = |element: &Type| is_whole(element.bits()) && element.bits() * length <= MAX_VECTOR_BITS;
         Type::Vector(length, Some(Type::number(rng)).filter(fits).unwrap_or(if length > 8 { I8 } else { I32 }).into())
     }
 
