@@ -36,6 +36,8 @@ fn what_the_text_cannot_say_is_refused() {
     }
     assert!(is_refused_with("@g = global i8 0, code_model \"tiny\"", b"tiny", b"huge"));
     assert!(is_refused_with("declare cc 1023 void @f()", &[0xff, 7], &[0xff, 8]));
+    let call = "declare void @llvm.xyz.label() define void @f() { call void @llvm.xyz.label() ret void }";
+    assert!(is_refused_with(call, b"xyz", b"dbg") && !is_refused_with(call, b"xyz", b"abc"));
     // The one string becomes two, of which the first is empty.
     for text in ["!name = !{}", "@0 = global i8 0, !name !{}"] {
         assert!(is_refused_with(text, b"\x04name", b"\x00\x03"), "{text}");

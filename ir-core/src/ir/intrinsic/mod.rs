@@ -218,6 +218,11 @@ intrinsics! {
 }
 
 impl Intrinsic {
+    /// Whether this names one of the older intrinsics whose calls are read as debug records.
+    pub fn is_debug_record(name: &[u8]) -> bool {
+        matches!(name.strip_prefix(b"llvm.dbg."), Some(b"value" | b"declare" | b"assign" | b"label" | b"addr"))
+    }
+
     /// The intrinsic that a function of this name is, if the name begins with `llvm.`.
     pub fn from_name(name: &[u8]) -> Option<Self> {
         let mut stem: &str = str::from_utf8(name.strip_prefix(b"llvm.")?).unwrap_or_default();

@@ -102,12 +102,12 @@ impl BodyChecker<'_, '_> {
     }
 
     fn direct_call(&mut self, call: &Call<'_>, global: Global) -> Check {
-        self.address(global, call.site.types[call.site.types.len() - 1])?;
         let function: Option<&Function> = self.module[global].as_function();
         match function.and_then(|function| function.intrinsic) {
             Some(intrinsic) => self.intrinsic_call(call, global, intrinsic),
             None => self.ordinary_call(call, function.map(|_| global)),
-        }
+        }?;
+        self.address(global, call.site.types[call.site.types.len() - 1])
     }
 
     /// Checks a call of anything but an intrinsic or inline assembly.

@@ -27,6 +27,11 @@ impl BodyChecker<'_, '_> {
                     format!("`llvm.{}` can't have the type {}", intrinsic.spelling(), self.show(call.signature.ty));
                 return Err(Box::new(Diagnostic::error(message).with_label(declaration.offset, "declared here")));
             }
+            ensure!(
+                !Intrinsic::is_debug_record(self.module.name(callee)),
+                "this call of {} can't be read as a debug record, such as `#dbg_value(...)`",
+                self.show_global(callee)
+            );
             self.valid.intrinsics.insert(callee.index());
         }
         let is_callable: bool = match call.site.op {

@@ -22,10 +22,6 @@ const RENAMED: [(&str, &str); 9] = [
     ("llvm.aarch64.thread.pointer", "llvm.thread.pointer"),
 ];
 
-/// The intrinsics whose calls the reader has turned into debug records.
-const DEBUG_INTRINSICS: [&[u8]; 5] =
-    [b"llvm.dbg.value", b"llvm.dbg.declare", b"llvm.dbg.assign", b"llvm.dbg.label", b"llvm.dbg.addr"];
-
 pub fn upgrade(module: &mut Module, pinned: &HashSet<Global>) {
     let is_intrinsic = |global: &Global| {
         module[*global].as_function().is_some_and(|function| function.intrinsic.is_some() && !function.defined)
@@ -35,7 +31,7 @@ pub fn upgrade(module: &mut Module, pinned: &HashSet<Global>) {
     let mut replacements: HashMap<Global, Replacement> = HashMap::default();
     let mut obsolete: HashSet<Global> = HashSet::default();
     for global in declared.into_iter().filter(|global| !pinned.contains(global)) {
-        if DEBUG_INTRINSICS.contains(&module.name(global)) {
+        if Intrinsic::is_debug_record(module.name(global)) {
             obsolete.insert(global);
         } else if let Some(replacement) = upgrade_declaration(module, global) {
             obsolete.insert(global);
