@@ -49,3 +49,15 @@ define i16 @signs(<16 x i8> %a) {
   %r = bitcast <16 x i1> %mask to i16
   ret i16 %r
 }
+
+; CHECK-LABEL: third_everywhere:
+; CHECK: pshufd $170, %xmm0, %xmm0
+; CHECK-NEXT: ret
+define <4 x float> @third_everywhere(<4 x float> %v) {
+  %x = extractelement <4 x float> %v, i32 2
+  %a = insertelement <4 x float> poison, float %x, i32 0
+  %b = insertelement <4 x float> %a, float %x, i32 1
+  %c = insertelement <4 x float> %b, float %x, i32 2
+  %r = insertelement <4 x float> %c, float %x, i32 3
+  ret <4 x float> %r
+}
