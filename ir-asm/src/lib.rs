@@ -118,7 +118,7 @@ impl Job<'_> {
         let compile = |compiler: &mut FunctionCompiler, function: Global| {
             (function, compiler.compile(self, function), compiler.codegen.take_dump(), compiler.codegen.take_timings())
         };
-        let weight = |&function: &Global| module.body(function).inst_count();
+        let weight = |&function: &Global| module.weight(function);
         for (function, result, dump, timings) in
             parallel::map(functions, weight, || FunctionCompiler::new(self), compile)
         {

@@ -12,7 +12,7 @@ use hashbrown::hash_table::Entry;
 use parking_lot::Mutex;
 
 const SHARDS: usize = 32;
-const CACHE_ENTRIES: usize = 2048;
+const CACHE_ENTRIES: usize = 8192;
 
 #[derive(Clone, Copy)]
 struct Slot {

@@ -1,4 +1,7 @@
-//! Runs independent jobs on rayon's threads, heaviest first. Small inputs start no threads.
+//! Runs independent jobs on rayon's threads. Small inputs start no threads.
+//!
+//! Each thread has a run of neighbouring jobs as its share, which it does heaviest first before it helps the others. So
+//! a function meets the same thread in stage after stage, and stays in that core's caches and that thread's heap.
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
@@ -35,6 +38,15 @@ pub fn threads_for(weight: usize) -> usize {
     rayon::current_num_threads()
 }
 
+/// For each of some jobs in a row, the thread whose share it is.
+pub fn owners(weights: impl Iterator<Item = usize> + Clone, threads: usize) -> impl Iterator<Item = usize> {
+    let share: usize = weights.clone().map(|weight| 1 + weight).sum::<usize>() / threads + 1;
+    weights.scan(0, move |before: &mut usize, weight| {
+        *before += 1 + weight;
+        Some((*before - 1 - weight / 2) / share)
+    })
+}
+
 /// Maps `job` over `items` and returns the results in the items' order. `weight` estimates an item's cost in
 /// instructions, and each thread makes one `scratch` that all its jobs share.
 pub fn map<Item: Send, Scratch, Output: Send>(
@@ -43,24 +55,42 @@ pub fn map<Item: Send, Scratch, Output: Send>(
     scratch: impl Fn() -> Scratch + Sync,
     job: impl Fn(&mut Scratch, Item) -> Output + Sync,
 ) -> Vec<Output> {
-    let mut queue: Vec<(usize, usize, Item)> =
+    map_in_shares(items, usize::MAX, weight, scratch, job)
+}
+
+/// A job's weight, its position, and its item.
+type Entry<Item> = (usize, usize, Item);
+
+/// The jobs that are left of one thread's share, on a cache line of their own.
+#[repr(align(128))]
+struct Share<Item>(Mutex<std::vec::IntoIter<Entry<Item>>>);
+
+fn map_in_shares<Item: Send, Scratch, Output: Send>(
+    items: impl IntoIterator<Item = Item>,
+    most_shares: usize,
+    weight: impl Fn(&Item) -> usize,
+    scratch: impl Fn() -> Scratch + Sync,
+    job: impl Fn(&mut Scratch, Item) -> Output + Sync,
+) -> Vec<Output> {
+    let entries: Vec<Entry<Item>> =
         items.into_iter().enumerate().map(|(index, item)| (weight(&item), index, item)).collect();
-    let threads: usize = if queue.len() > 1 { threads_for(queue.iter().map(|entry| entry.0).sum()) } else { 1 };
+    let threads: usize = if entries.len() > 1 { threads_for(entries.iter().map(|entry| entry.0).sum()) } else { 1 };
     if threads == 1 {
         let mut scratch: Scratch = scratch();
-        return queue.into_iter().map(|(_, _, item)| job(&mut scratch, item)).collect();
+        return entries.into_iter().map(|(_, _, item)| job(&mut scratch, item)).collect();
     }
 
-    // Only the order of magnitude counts, so that similar jobs keep their order and their locality.
-    queue.sort_by_key(|&(weight, _, _)| Reverse((weight / 256).checked_ilog2()));
-    let results: Mutex<Vec<Option<Output>>> = Mutex::new(queue.iter().map(|_| None).collect());
-    let queue = Mutex::new(queue.into_iter());
+    let results: Mutex<Vec<Option<Output>>> = Mutex::new(entries.iter().map(|_| None).collect());
+    let shares: Vec<Share<Item>> = share_out(entries, threads.min(most_shares));
     let work = || {
         let mut scratch: Scratch = scratch();
         let mut done: Vec<(usize, Output)> = Vec::new();
-        let mut taken: Vec<(usize, usize, Item)> = Vec::new();
-        while take_some(&mut *queue.lock(), &mut taken) {
-            done.extend(taken.drain(..).map(|(_, index, item)| (index, job(&mut scratch, item))));
+        let mut taken: Vec<Entry<Item>> = Vec::new();
+        let (before, from_own) = shares.split_at(rayon::current_thread_index().unwrap_or(0) % shares.len());
+        for share in from_own.iter().chain(before) {
+            while take_some(&mut *share.0.lock(), &mut taken) {
+                done.extend(taken.drain(..).map(|(_, index, item)| (index, job(&mut scratch, item))));
+            }
         }
         let mut results = results.lock();
         for (index, output) in done {
@@ -76,11 +106,21 @@ pub fn map<Item: Send, Scratch, Output: Send>(
     results.into_inner().into_iter().flatten().collect()
 }
 
+fn share_out<Item>(mut entries: Vec<Entry<Item>>, count: usize) -> Vec<Share<Item>> {
+    let owners: Vec<usize> = owners(entries.iter().map(|entry| entry.0), count).collect();
+    let share = |owner: usize| {
+        let mut own: Vec<Entry<Item>> = entries.split_off(owners.partition_point(|&other| other < owner));
+        // Only the order of magnitude counts, so that similar jobs keep their order and their locality.
+        own.sort_by_key(|&(weight, _, _)| Reverse((weight / 256).checked_ilog2()));
+        Share(Mutex::new(own.into_iter()))
+    };
+    let mut shares: Vec<Share<Item>> = (0..count).rev().map(share).collect();
+    shares.reverse();
+    shares
+}
+
 /// Takes jobs from a queue until they repay its lock, and returns whether there were any.
-fn take_some<Item>(
-    queue: &mut impl Iterator<Item = (usize, usize, Item)>,
-    taken: &mut Vec<(usize, usize, Item)>,
-) -> bool {
+fn take_some<Item>(queue: &mut impl Iterator<Item = Entry<Item>>, taken: &mut Vec<Entry<Item>>) -> bool {
     let mut total: usize = 0;
     while total < WORTH_A_TURN
         && let Some(entry) = queue.next()
@@ -123,6 +163,7 @@ pub fn stream<Item: Send, Scratch, Error: Send>(
         filled.lock()[index] = Some(buffer);
         drain()
     };
-    map(items.into_iter().enumerate(), |_| weight, scratch, fill).into_iter().collect::<Result<(), Error>>()?;
+    let results: Vec<Result<(), Error>> = map_in_shares(items.into_iter().enumerate(), 1, |_| weight, scratch, fill);
+    results.into_iter().collect::<Result<(), Error>>()?;
     drain()
 }

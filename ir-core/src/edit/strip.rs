@@ -19,7 +19,7 @@ pub fn strip_debug_info(module: &mut Module) {
     }
     let module: &Module = module;
     let strip = |(): &mut (), function: Global| strip_body(&module.context, &mut module.body_mut(function));
-    parallel::map(module.definitions(), |&function| module.body(function).inst_count(), || (), strip);
+    parallel::map(module.definitions(), |&function| module.weight(function), || (), strip);
 }
 
 fn strip_body(context: &Context, body: &mut Body) {

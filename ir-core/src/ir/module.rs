@@ -4,6 +4,7 @@
 //! other bodies, but must not ask for one that it is changing itself.
 
 use std::ops::{Index, IndexMut};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use cranelift_entity::EntityRef;
 use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -41,6 +42,8 @@ pub struct Module {
     entries: Vec<GlobalData>,
     /// Apart from `entries`, which every call looks at, while the locks pass between the cores.
     bodies: Vec<RwLock<Body>>,
+    /// About how many instructions each body has, which can be read without taking its lock from another core.
+    weights: Vec<AtomicU32>,
     order: Vec<Global>,
     by_name: HashMap<Symbol, Global>,
     /// Globals added through `&self`, whose ids follow those of `entries`.
@@ -74,6 +77,7 @@ impl Module {
         self.by_name.extend(data.name.map(|name| (name, global)));
         self.entries.push(data);
         self.bodies.push(RwLock::default());
+        self.weights.push(AtomicU32::default());
         self.order.push(global);
         global
     }
@@ -95,6 +99,7 @@ impl Module {
         }
         self.entries.extend(std::mem::take(&mut self.queued));
         self.bodies.resize_with(self.entries.len(), RwLock::default);
+        self.weights.resize_with(self.entries.len(), AtomicU32::default);
         let mut named: Vec<(Symbol, Global)> = self.queued_by_name.get_mut().drain().collect();
         named.sort_unstable_by_key(|&(name, _)| self.context.bytes(name));
         self.order.extend(named.iter().map(|&(_, global)| global));
@@ -113,7 +118,7 @@ impl Module {
         let free = |(): &mut (), (batch, _): (&[Global], usize)| {
             batch.iter().for_each(|&global| *self.body_mut(global) = Body::default())
         };
-        parallel::map(self.batches(&deleted, Body::block_count), |batch| batch.1, || (), free);
+        parallel::map(self.batches(&deleted, |module, global| module.weight(global) / 4), |batch| batch.1, || (), free);
     }
 
     /// Whether [`Self::retain_globals`] has deleted a global. Metadata that mentions it reads as `null`.
@@ -227,14 +232,14 @@ impl Module {
     pub fn batches<'a>(
         &self,
         mut functions: &'a [Global],
-        weigh: impl Fn(&Body) -> usize,
+        weigh: impl Fn(&Self, Global) -> usize,
     ) -> Vec<(&'a [Global], usize)> {
         const BATCH_WEIGHT: usize = 4096;
         let mut batches: Vec<(&[Global], usize)> = Vec::new();
         while !functions.is_empty() {
             let mut weight: usize = 0;
             let last: Option<usize> = functions.iter().position(|&function| {
-                weight += 2 + weigh(&self.body(function));
+                weight += 2 + weigh(self, function);
                 weight >= BATCH_WEIGHT
             });
             let (batch, rest) = functions.split_at(last.map_or(functions.len(), |last| last + 1));
@@ -270,7 +275,18 @@ impl Module {
     /// Makes a function a definition.
     pub fn set_body(&mut self, function: Global, body: Body) {
         self[function].as_function_mut().expect("the global is a function").defined = true;
+        self.note_weight(function, &body);
         *self.bodies[function.index()].get_mut() = body;
+    }
+
+    /// About how many instructions a global has, for sharing out work. No result may depend on it.
+    pub fn weight(&self, global: Global) -> usize {
+        self.weights[global.index()].load(Ordering::Relaxed) as usize
+    }
+
+    /// Brings [`Self::weight`] up to date with a function's body.
+    pub fn note_weight(&self, function: Global, body: &Body) {
+        self.weights[function.index()].store(body.inst_count() as u32, Ordering::Relaxed);
     }
 
     /// Makes a function a declaration, and returns the body that it had.

@@ -78,7 +78,7 @@ fn stream<Error: Send>(
     };
     let variables: Vec<Global> = of_kind(|kind| matches!(kind, GlobalKind::Variable(_)));
     let functions: Vec<Global> = of_kind(|kind| matches!(kind, GlobalKind::Function(_)));
-    let batches: Vec<(&[Global], usize)> = module.batches(&functions, Body::inst_count);
+    let batches: Vec<(&[Global], usize)> = module.batches(&functions, Module::weight);
     let mut slots: Slots = Slots::of_module(module, &batches);
     slots.type_sigil = type_sigil;
 

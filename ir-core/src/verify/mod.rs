@@ -47,7 +47,7 @@ pub fn module(module: &Module) -> Vec<Diagnostic> {
         }
         errors
     };
-    let batches: Vec<(&[Global], usize)> = module.batches(module.globals(), Body::inst_count);
+    let batches: Vec<(&[Global], usize)> = module.batches(module.globals(), Module::weight);
     let mut errors: Vec<Diagnostic> =
         parallel::map(batches, |batch| batch.1, || Checker::new(module), check_batch).concat();
     activity::begin("verify", b"");

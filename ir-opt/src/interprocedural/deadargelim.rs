@@ -35,7 +35,7 @@ struct Slots {
 
 pub(crate) fn run(module: &mut Module, job: &mut ModuleJob<'_>) -> Changed {
     let slots = Slots::new(module, job);
-    let weight = |&function: &Global| module.body(function).inst_count();
+    let weight = |&function: &Global| module.weight(function);
     let read = |(): &mut (), function: Global| slots.implications(module, function, job.may_optimize(module, function));
     let live: Vec<bool> = slots.solve(&parallel::map(module.definitions(), weight, || (), read).concat());
 

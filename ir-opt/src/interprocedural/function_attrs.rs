@@ -58,7 +58,7 @@ pub(crate) fn run(module: &mut Module, job: &mut ModuleJob<'_>) -> Changed {
     let functions: Vec<Global> = job.exact_definitions(module);
     let mut behaviors: Vec<Option<Behavior>> = vec![None; module.global_count()];
     functions.iter().for_each(|function| behaviors[function.index()] = Some(Behavior::BEST));
-    let weight = |&function: &Global| module.body(function).inst_count();
+    let weight = |&function: &Global| module.weight(function);
     let read = |(): &mut (), function: Global| Summary::new(module, function, &behaviors);
     let found: Vec<Summary> = parallel::map(functions.iter().copied(), weight, || (), read);
     let mut summaries: Vec<Option<&Summary>> = vec![None; module.global_count()];

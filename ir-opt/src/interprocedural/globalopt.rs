@@ -40,7 +40,7 @@ struct Findings {
 
 pub(crate) fn run(module: &mut Module, job: &mut ModuleJob<'_>) -> Changed {
     let functions: Vec<Global> = module.definitions().collect();
-    let weight = |&function: &Global| module.body(function).inst_count();
+    let weight = |&function: &Global| module.weight(function);
     let read = |finder: &mut GlobalFinder, function: Global| Findings::new(module, function, job, finder);
     let findings: Vec<Findings> = parallel::map(functions.iter().copied(), weight, GlobalFinder::default, read);
 

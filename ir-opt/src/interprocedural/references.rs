@@ -36,7 +36,7 @@ impl References {
 
     /// Looks through some globals.
     pub fn add(&mut self, module: &Module, globals: &[Global]) {
-        let weight = |&global: &Global| 1 + module.body(global).inst_count() / 8;
+        let weight = |&global: &Global| 1 + module.weight(global) / 2;
         let collect = |collector: &mut Collector, global: Global| collector.collect(module, global);
         for (global, list) in
             globals.iter().zip(parallel::map(globals.iter().copied(), weight, Collector::default, collect))

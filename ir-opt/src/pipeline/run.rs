@@ -105,12 +105,10 @@ impl Runner<'_> {
             }
         } else {
             let module: &Module = self.module;
-            let weight = |&function: &Global| module.body(function).inst_count();
+            let weight = |&function: &Global| module.weight(function);
             let run = |worker: &mut Worker<'_>, function: Global| worker.run(Host::Shared(module), function);
             let results: Vec<Result<Option<Box<Report>>, Failure>> = match session {
-                Some(session) => {
-                    session.schedule.run(session.schedule.order().iter().map(weight).sum(), new_worker, run)
-                }
+                Some(session) => session.schedule.run(module, new_worker, run),
                 None => parallel::map(module.definitions(), weight, new_worker, run),
             };
             results.into_iter().try_for_each(|result| result.map(|report| self.report.absorb(report)))?;

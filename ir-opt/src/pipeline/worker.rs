@@ -63,7 +63,9 @@ impl<'a> Worker<'a> {
             };
             has_inlined |= is_inliner && changed.any();
             if changed.any() {
-                self.collect_garbage(&mut host.module().body_mut(function));
+                let body: &mut Body = &mut host.module().body_mut(function);
+                self.collect_garbage(body);
+                host.module().note_weight(function, body);
             }
         }
         // A watcher may yet print them.

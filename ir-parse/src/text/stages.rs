@@ -20,9 +20,6 @@ use crate::Parsed;
 /// The unit of a job's weight is an instruction, which is about this much text.
 const BYTES_PER_WEIGHT: u32 = 32;
 
-/// The weight of interning a name.
-const NAME_WEIGHT: usize = 2;
-
 type Stage<T = ()> = Result<T, Vec<Diagnostic>>;
 
 /// The module whose text `outline` has cut into pieces.
@@ -155,11 +152,6 @@ impl<'a> Builder<'a> {
         let pieces: &[Piece] = self.outline.pieces(Section::Globals);
         self.symbols.reserve_globals(pieces.len());
         self.module.reserve_globals(pieces.len());
-        let intern = |(): &mut (), piece: &Piece| {
-            let name: Option<Name<'a>> = self.name(Some(piece).filter(|piece| piece.name != Span::default())?).ok();
-            if let Name::Text(text) = name? { Some(self.module.context.symbol(&text)) } else { None }
-        };
-        let symbols: Vec<Option<Symbol>> = parallel::map(pieces, |_| NAME_WEIGHT, || (), intern);
         let mut next_number: u32 = 0;
         for (position, piece) in pieces.iter().enumerate() {
             // A header without a name is reported when it is parsed.
@@ -169,7 +161,11 @@ impl<'a> Builder<'a> {
             }
             let (name, symbol): (Name<'a>, Option<Symbol>) = match self.name(piece)? {
                 Name::Text(text) if text.is_empty() => (Name::Number(next_number), None),
-                name => (name, symbols[position]),
+                Name::Text(text) => {
+                    let symbol: Symbol = self.module.context.symbol(&text);
+                    (Name::Text(text), Some(symbol))
+                }
+                number => (number, None),
             };
             if self.symbols.globals.insert(name.clone(), Global::new(position)).is_some() {
                 return Err(self.redefinition(Section::Globals, piece));

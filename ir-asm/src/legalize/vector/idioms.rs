@@ -18,7 +18,9 @@ pub(in crate::legalize) type Recipe = (Op, [Value; 3]);
 
 impl Legalizer<'_> {
     pub(super) fn note_recipe(&mut self, result: Value, Operation { op, operands, .. }: Operation<'_>) {
-        if op.is(Properties::BINARY | Properties::CAST) || matches!(op, Op::ICmp(_) | Op::InsertElement | Op::ExtractElement) {
+        if op.is(Properties::BINARY | Properties::CAST)
+            || matches!(op, Op::ICmp(_) | Op::InsertElement | Op::ExtractElement)
+        {
             self.recipes.insert(result, (op, std::array::from_fn(|index| operands[index.min(operands.len() - 1)])));
         }
     }
@@ -27,8 +29,10 @@ impl Legalizer<'_> {
     pub(super) fn idiom(&mut self, Operation { op, ty, operands }: Operation<'_>) -> Option<Value> {
         let is_packed = |value: &Value| self.shape(self.type_of(*value)) == Shape::Packed;
         match (op, operands) {
-            (Op::InsertElement, &[vector, element, index]) if is_packed(&vector) => self.assemble([vector, element, index], ty),
-_ if !operands.iter().all(is_packed) => None,
+            (Op::InsertElement, &[vector, element, index]) if is_packed(&vector) => {
+                self.assemble([vector, element, index], ty)
+            }
+            _ if !operands.iter().all(is_packed) => None,
             (Op::Trunc, &[wide]) if self.is_mask(ty) => self.signs_of(self.shifted(wide, self.bits_of(wide) - 1)?),
             (Op::Trunc, &[wide]) => self.high_product(wide, ty).or_else(|| self.average(wide, ty)),
             (Op::ICmp(IntPredicate::Slt), &[value, zero]) if self.context.is_zero(zero) => self.signs_of(value),
@@ -72,16 +76,23 @@ _ if !operands.iter().all(is_packed) => None,
     /// A vector whose every element has been inserted, as by `_mm_set_ps`. It may be a broadcast or a shuffle.
     fn assemble(&mut self, last: [Value; 3], ty: Type) -> Option<Value> {
         let length: u32 = Some(self.length(ty)).filter(|&length| length <= MAX_INSERTIONS)?;
-        let earlier = |later: &[Value; 3]| self.recipes.get(&later[0]).filter(|it| it.0 == Op::InsertElement).map(|it| it.1);
+        let earlier =
+            |later: &[Value; 3]| self.recipes.get(&later[0]).filter(|it| it.0 == Op::InsertElement).map(|it| it.1);
         let mut elements: Vec<Option<Value>> = vec![None; length as usize];
         for [_, element, index] in std::iter::successors(Some(last), earlier).take(length as usize) {
             elements.get_mut(usize::try_from(self.context.as_unsigned(index)?).ok()?)?.get_or_insert(element);
         }
         let elements: Vec<Value> = elements.into_iter().collect::<Option<_>>()?;
-        let source: Option<Value> = self.made_by(elements[0], Op::ExtractElement).map(|[source, _]| source).filter(|&it| self.type_of(it) == ty);
+        let source: Option<Value> = self
+            .made_by(elements[0], Op::ExtractElement)
+            .map(|[source, _]| source)
+            .filter(|&it| self.type_of(it) == ty);
         let lane_of = |&element: &Value| {
             let [vector, index] = self.made_by(element, Op::ExtractElement)?;
-            self.context.as_unsigned(index).filter(|&index| Some(vector) == source && index < length.into()).map(|index| Some(index as u32))
+            self.context
+                .as_unsigned(index)
+                .filter(|&index| Some(vector) == source && index < length.into())
+                .map(|index| Some(index as u32))
         };
         Some(match (source, elements.iter().map(lane_of).collect::<Option<Vec<Option<u32>>>>()) {
             (Some(source), Some(lanes)) => self.shuffle([source; 2], &lanes),

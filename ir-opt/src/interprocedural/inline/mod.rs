@@ -125,7 +125,11 @@ impl Session {
     }
 
     fn note_lost_call(&self, function: Global) {
-        self.functions[function.index()].lost_a_call.store(true, Ordering::Relaxed);
+        let flag: &AtomicBool = &self.functions[function.index()].lost_a_call;
+        // Each write would take the cache line from the other cores.
+        if !flag.load(Ordering::Relaxed) {
+            flag.store(true, Ordering::Relaxed);
+        }
     }
 
     /// The summary of a finished function, whose body this is.

@@ -1,9 +1,9 @@
 //! The order in which functions are finished, and the threads that follow it.
 //!
 //! Every function has a rank, callees first, and may look at exactly those of lower rank. So what it sees does not
-//! depend on timing. A thread takes the lowest function whose direct callees are finished. If inlining then reveals a
-//! call to an unfinished function of lower rank, the thread waits for it. That can't deadlock: whoever finishes the
-//! lowest unfinished function goes on to take the next lowest, which has nothing to wait for.
+//! depend on timing. A thread takes the lowest function of its share whose direct callees are finished. If inlining then
+//! reveals a call to an unfinished function of lower rank, the thread waits for it. That can't deadlock: whoever
+//! finishes the lowest unfinished function goes on to take the next lowest, which has nothing to wait for.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -33,12 +33,29 @@ pub(crate) struct Schedule {
     progress: Condvar,
 }
 
+#[derive(Default)]
 struct Queue {
-    /// By rank, how many calls go to unfinished functions of lower rank.
-    blockers: Vec<u32>,
-    ready: BinaryHeap<Reverse<u32>>,
+    /// By rank.
+    tasks: Vec<Task>,
+    /// For each thread, the functions of its share whose callees are finished.
+    ready: Vec<Ready>,
+    /// The lowest rank that is not finished.
+    frontier: usize,
     untaken: usize,
 }
+
+#[derive(Clone, Copy, Default)]
+struct Task {
+    /// How many of its calls go to unfinished functions of lower rank.
+    blockers: u32,
+    owner: u16,
+    is_taken: bool,
+}
+
+/// On a cache line of its own, since mostly one thread uses it.
+#[derive(Default)]
+#[repr(align(128))]
+struct Ready(BinaryHeap<Reverse<u32>>);
 
 impl Schedule {
     pub fn new(module: &Module, references: &References, use_counts: &[UseCounts]) -> Self {
@@ -46,21 +63,21 @@ impl Schedule {
         let mut ranks: Vec<u32> = vec![NO_RANK; module.global_count()];
         order.iter().zip(0..).for_each(|(function, rank)| ranks[function.index()] = rank);
         let mut waits: Vec<(usize, u32)> = Vec::new();
-        let mut blockers: Vec<u32> = Vec::with_capacity(order.len());
+        let mut tasks: Vec<Task> = Vec::with_capacity(order.len());
         for (&function, rank) in order.iter().zip(0..) {
             let before: usize = waits.len();
             let lower = references.callees(function).map(|callee| ranks[callee.index()]).filter(|&it| it < rank);
             waits.extend(lower.map(|callee| (callee as usize, rank)));
-            blockers.push((waits.len() - before) as u32);
+            tasks.push(Task { blockers: (waits.len() - before) as u32, ..Task::default() });
         }
-        let ready = (0..).zip(&blockers).filter(|&(_, &count)| count == 0).map(|(rank, _)| Reverse(rank)).collect();
+
         let on_cycle = |&function: &Global| references.callees(function).any(|it| cycles.are_together(function, it));
         Self {
             ranks,
             is_recursive: order.iter().map(on_cycle).collect(),
             callers: Grouped::new(order.len(), waits.iter().copied()),
             is_finished: order.iter().map(|_| AtomicBool::new(false)).collect(),
-            queue: Mutex::new(Queue { blockers, ready, untaken: order.len() }),
+            queue: Mutex::new(Queue { tasks, untaken: order.len(), ..Queue::default() }),
             progress: Condvar::new(),
             order,
         }
@@ -98,57 +115,94 @@ impl Schedule {
         })
     }
 
-    /// Runs `job` on every function, in parallel if their total `weight` repays that. Returns the results by rank.
+    /// Runs `job` on every function, in parallel if their weight repays that. Returns the results by rank.
     pub fn run<Scratch, Output: Send>(
         &self,
-        weight: usize,
+        module: &Module,
         scratch: impl Fn() -> Scratch + Sync,
         job: impl Fn(&mut Scratch, Global) -> Output + Sync,
     ) -> Vec<Output> {
-        let work = |scratch: &mut Scratch, _thread: usize| {
-            let mut results: Vec<(u32, Output)> = Vec::new();
-            while let Some(rank) = self.take() {
-                let _turn = Turn { schedule: self, rank };
-                results.push((rank, job(scratch, self.order[rank as usize])));
-            }
-            results
-        };
+        let weight: usize = self.order.iter().map(|&function| module.weight(function)).sum();
         let threads: usize = parallel::threads_for(weight);
+        self.share_out(module, threads);
+        let work = |scratch: &mut Scratch, thread: usize| -> Vec<(u32, Output)> {
+            let turns = Turns { schedule: self, thread, current: None };
+            turns.map(|rank| (rank, job(scratch, self.order[rank as usize]))).collect()
+        };
         let mut results: Vec<(u32, Output)> =
             parallel::map(0..threads, |_| weight, scratch, work).into_iter().flatten().collect();
         results.sort_by_key(|&(rank, _)| rank);
         results.into_iter().map(|(_, output)| output).collect()
     }
 
-    fn take(&self) -> Option<u32> {
-        let mut queue = self.queue.lock();
-        self.progress.wait_while(&mut queue, |queue| queue.ready.is_empty() && queue.untaken > 0);
-        let Reverse(rank) = queue.ready.pop()?;
-        queue.untaken -= 1;
-        if queue.untaken == 0 {
-            self.progress.notify_all();
+    /// Gives each function to the thread that has it in the other stages.
+    fn share_out(&self, module: &Module, threads: usize) {
+        let (queue, functions): (&mut Queue, Vec<Global>) = (&mut self.queue.lock(), module.definitions().collect());
+        queue.ready.resize_with(threads, Ready::default);
+        let owners = parallel::owners(functions.iter().map(|&function| module.weight(function)), threads);
+        for (function, owner) in functions.iter().zip(owners) {
+            let rank: u32 = self.ranks[function.index()];
+            queue.tasks[rank as usize].owner = owner as u16;
+            queue.offer(rank);
         }
+    }
+
+    fn finish(&self, queue: &mut Queue, rank: u32) {
+        self.is_finished[rank as usize].store(true, Ordering::Release);
+        for &caller in self.callers.get(rank as usize) {
+            queue.tasks[caller as usize].blockers -= 1;
+            queue.offer(caller);
+        }
+        if queue.frontier == rank as usize {
+            let rest = self.is_finished[queue.frontier..].iter();
+            queue.frontier += rest.take_while(|is_finished| is_finished.load(Ordering::Relaxed)).count();
+        }
+        self.progress.notify_all();
+    }
+}
+
+impl Queue {
+    fn offer(&mut self, rank: u32) {
+        if let Task { blockers: 0, owner, .. } = self.tasks[rank as usize] {
+            self.ready[usize::from(owner)].0.push(Reverse(rank));
+        }
+    }
+
+    fn take(&mut self, thread: usize) -> Option<u32> {
+        let lowest: Task = *self.tasks.get(self.frontier)?;
+        let first: usize = if lowest.is_taken { thread } else { lowest.owner.into() };
+        let (before, rest) = self.ready.split_at_mut(first);
+        let Reverse(rank) = rest.iter_mut().chain(before).find_map(|ready| ready.0.pop())?;
+        self.tasks[rank as usize].is_taken = true;
+        self.untaken -= 1;
         Some(rank)
     }
 }
 
-/// Marks a function as finished when dropped, so that a panic leaves no other thread waiting for it.
-struct Turn<'a> {
+/// The functions that one thread takes. To ask for the next, or to drop this as in a panic, finishes the one before.
+struct Turns<'a> {
     schedule: &'a Schedule,
-    rank: u32,
+    thread: usize,
+    current: Option<u32>,
 }
 
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
+impl Iterator for Turns<'_> {
+    type Item = u32;
+
+    fn next(&mut self) -> Option<u32> {
         let mut queue = self.schedule.queue.lock();
-        self.schedule.is_finished[self.rank as usize].store(true, Ordering::Release);
-        for &caller in self.schedule.callers.get(self.rank as usize) {
-            queue.blockers[caller as usize] -= 1;
-            if queue.blockers[caller as usize] == 0 {
-                queue.ready.push(Reverse(caller));
-            }
-        }
-        self.schedule.progress.notify_all();
+        self.current.take().inspect(|&rank| self.schedule.finish(&mut queue, rank));
+        self.schedule.progress.wait_while(&mut queue, |queue| {
+            self.current = queue.take(self.thread);
+            self.current.is_none() && queue.untaken > 0
+        });
+        self.current
+    }
+}
+
+impl Drop for Turns<'_> {
+    fn drop(&mut self) {
+        self.current.inspect(|&rank| self.schedule.finish(&mut self.schedule.queue.lock(), rank));
     }
 }
 

@@ -6,7 +6,7 @@ mod globals;
 mod nodes;
 mod tables;
 
-use ir_core::{Body, Context, EntityRef, Global, HashMap, Module, Symbol, parallel};
+use ir_core::{Context, EntityRef, Global, HashMap, Module, Symbol, parallel};
 
 use super::envelope;
 use super::wire::Sink;
@@ -17,7 +17,7 @@ use nodes::Nodes;
 pub fn write(module: &Module) -> Vec<Vec<u8>> {
     let definitions: Vec<Global> = module.definitions().collect();
     // Garbage is not counted, so that equal modules are split alike.
-    let listed = |body: &Body| -> usize { body.layout.iter().map(|&block| body[block].insts.len()).sum() };
+    let listed = |module: &Module, function: Global| module.body(function).live_inst_count();
     let encode = |writer: &mut GroupWriter<'_>, (functions, _): (&[Global], usize)| writer.group(functions);
     let groups: Vec<Group> =
         parallel::map(module.batches(&definitions, listed), |batch| batch.1, || GroupWriter::new(module), encode);

@@ -53,7 +53,7 @@ impl Change {
 pub fn redirect(module: &mut Module, replacements: &HashMap<Global, Replacement>, obsolete: &mut HashSet<Global>) {
     let shared: &Module = module;
     let job = |(): &mut (), function: Global| redirect_in(shared, &mut shared.body_mut(function), replacements);
-    let weight = |&function: &Global| shared.body(function).inst_count() / 8;
+    let weight = |&function: &Global| shared.weight(function) / 8;
     for global in parallel::map(shared.definitions(), weight, || (), job).into_iter().flatten() {
         obsolete.remove(&global);
     }
