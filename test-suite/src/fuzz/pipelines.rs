@@ -21,10 +21,10 @@ pub static PASSES: LazyLock<Vec<String>> = LazyLock::new(|| {
     passes
 });
 
-/// Passes in any order. Most have little to do until stack slots are values, so that tends to come early.
+/// Passes in any order. Most have little to do until slots are values and loops are rotated, so that comes early.
 pub fn random(rng: &mut Rng) -> Vec<String> {
     let mut passes: Vec<String> = (0..rng.usize(4..24)).map(|_| pick(rng, &PASSES)).collect();
-    passes.insert(rng.usize(..3), pick(rng, &["mem2reg", "sroa"]).into());
+    passes.insert(rng.usize(..3), pick(rng, &["mem2reg", "sroa", "sroa,simplifycfg,loop-rotate"]).into());
     passes
 }
 

@@ -45,7 +45,7 @@ impl Kernel<'_> {
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.rng.usize(..choices.len())]
+        test_suite::fuzz::pick(self.rng, choices)
     }
 
     fn operand(&mut self) -> String {

@@ -12,7 +12,7 @@ use crate::fuzz::types::{I1, I32, Type};
 pub type Statement = fn(&mut Generator<'_>);
 
 /// The statements that hold no others.
-const SIMPLE: [Statement; 11] = [
+const SIMPLE: [Statement; 13] = [
     |this| this.assign(),
     |this| this.store_to_region(),
     |this| this.bulk_write(),
@@ -24,6 +24,8 @@ const SIMPLE: [Statement; 11] = [
     |this| this.report(),
     |this| this.write_through_kept_pointer(),
     |this| this.array_loop(),
+    |this| this.kernel(),
+    |this| this.kernel(),
 ];
 const COMPOUND: [Statement; 8] = [
     |this| this.conditional(),

@@ -76,7 +76,7 @@ impl Generator<'_> {
         self.cast(back, &value, ty)
     }
 
-    fn float_arithmetic(&mut self, left: &Value, right: &Value) -> Value {
+    pub(super) fn float_arithmetic(&mut self, left: &Value, right: &Value) -> Value {
         let operation: &str = self.pick(&["fadd", "fadd", "fsub", "fsub", "fmul", "fmul", "fdiv", "fdiv", "frem"]);
         self.binary(operation, left, right)
     }

@@ -148,7 +148,7 @@ impl Generator<'_> {
         self.intrinsic(&format!("{name}.with.overflow"), &pair, &[left, right])
     }
 
-    fn integer_intrinsic(&mut self, left: &Value, right: &Value) -> Value {
+    pub(super) fn integer_intrinsic(&mut self, left: &Value, right: &Value) -> Value {
         let (ty, bits): (&Type, u32) = (&left.ty, left.ty.scalar().bits());
         let (name, arguments): (&str, Vec<Value>) = match self.rng.u32(..9) {
             0 => (self.pick(&["ctlz", "cttz", "abs"]), vec![left.clone(), Value::zero(&I1)]),

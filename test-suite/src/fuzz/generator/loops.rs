@@ -16,7 +16,7 @@ pub struct Index {
 }
 
 /// `for (counter = start; counter predicate bound; counter += step)`
-struct Count {
+pub struct Count {
     start: Value,
     predicate: &'static str,
     bound: Value,
@@ -30,7 +30,8 @@ struct Count {
 impl Generator<'_> {
     /// How many rounds a loop here may have, if that is enough for one.
     pub(super) fn affordable_rounds(&mut self, wanted: u32) -> Option<u32> {
-        Some(self.rng.u32(2..=wanted).min(MAX_ROUNDS / self.frame.scope.rounds)).filter(|&rounds| rounds > 1)
+        Some(self.rng.u32(2..=wanted).max(self.rng.u32(..=wanted)).min(MAX_ROUNDS / self.frame.scope.rounds))
+            .filter(|&rounds| rounds > 1)
     }
 
     /// A computed index up to `most`, which is made smaller if an `i8` could not hold it.
@@ -129,6 +130,19 @@ impl Generator<'_> {
         Count { start, predicate, bound, step, flags, most }
     }
 
+    /// Mostly a word that goes up by one, to a computed limit near `most`.
+    pub(super) fn plain_count(&mut self, most: u32) -> Count {
+        if self.one_in(5) {
+            return self.index_count(most);
+        }
+        let ty: Type = self.pick(&[I32, I64]);
+        let any: Value = self.value(&ty, 0);
+        let fewer: Value = self.below(&any, most.min(8));
+        let bound: Value = self.binary("sub", &Value::new(&ty, most), &fewer);
+        let (predicate, flags) = (self.pick(&["ne", "slt", "ult", "sle"]), self.pick(&["", "nsw", "nuw nsw"]));
+        Count { start: Value::new(&ty, self.rng.u32(..2)), predicate, bound, step: 1, flags, most: Some(most) }
+    }
+
     /// A counter that starts anywhere, and may wrap on its way.
     fn wrapping_count(&mut self, rounds: u32) -> Count {
         let ty: Type = self.type_that(|ty| matches!(ty, Type::Int(8..))).unwrap_or(I32);
@@ -143,7 +157,7 @@ impl Generator<'_> {
     }
 
     /// Writes a loop that tests at its top, or before it and at its bottom. The last value of the counter counts too.
-    fn repeat(&mut self, count: &Count, rounds: u32, body: impl FnOnce(&mut Self, &Value)) {
+    pub(super) fn repeat(&mut self, count: &Count, rounds: u32, body: impl FnOnce(&mut Self, &Value)) {
         let [header, first, latch, done, exit] = self.labels();
         let (counter, next): (Value, Value) = (self.fresh(&count.start.ty), self.fresh(&count.start.ty));
         let is_rotated: bool = self.rng.bool();

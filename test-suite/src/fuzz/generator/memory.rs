@@ -6,7 +6,8 @@ use super::{Generator, WINDOW, list};
 use crate::fuzz::types::{I1, I8, I64, Type};
 
 /// Small regions can be cut into values, and large ones hold the arrays that loops walk.
-pub const REGION_SIZES: [u32; 10] = [4, 8, 8, 12, 16, 16, 24, 48, 64, 192];
+pub const REGION_SIZES: [u32; 10] = [4, 8, 8, 12, 16, 16, 24, 48, 64, LARGE_REGION];
+pub const LARGE_REGION: u32 = 192;
 const MORE_THAN_A_PAGE: u32 = 9000;
 
 /// Memory that holds one value of one type.
@@ -55,7 +56,7 @@ impl Generator<'_> {
     /// The first region can be pointed at, and is where constant pointers point.
     pub(super) fn define_globals(&mut self) {
         for index in 0..self.rng.u32(1..4) {
-            let size: u32 = if index == 0 { self.pick(&[WINDOW, 192]) } else { self.pick(&REGION_SIZES) };
+            let size: u32 = if index == 0 { self.pick(&[WINDOW, LARGE_REGION]) } else { self.pick(&REGION_SIZES) };
             let (name, align, is_writable) =
                 (self.symbol("bytes"), self.pick(&[1, 8, 16]), index == 0 || self.rng.bool());
             let content = format!("{}, align {align}", self.constant_bytes(size));

@@ -20,6 +20,7 @@ mod digest;
 mod floats;
 mod functions;
 mod integers;
+mod kernels;
 mod loops;
 mod memory;
 mod patterns;
