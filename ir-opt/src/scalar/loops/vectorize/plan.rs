@@ -14,7 +14,7 @@ use crate::scalar::loops::only;
 const USUAL_BITS: u32 = 256;
 const MAX_BITS: u32 = 512;
 pub(super) const REGISTER_BITS: u32 = 128;
-/// Each new edge takes time in proportion to those that its target has.
+/// Each new edge takes time in proportion to those of the blocks at its ends.
 const MAX_EDGES: usize = 64;
 /// A 32-bit index that is extended may move this far in a round, so that checking it can't overflow.
 const MAX_INDEX_STEP: u32 = 1 << 12;
@@ -69,7 +69,8 @@ impl Plan {
     fn new(Subject { module, body, .. }: Subject<'_>, cfg: &Cfg, block: Block) -> Option<Self> {
         let context: &Context = &module.context;
         let entry: Block = only(cfg.predecessors(block).iter().copied().filter(|&from| from != block))
-            .filter(|&entry| matches!(body[body.terminator(entry)].op, Op::Br | Op::Switch))?;
+            .filter(|&entry| matches!(body[body.terminator(entry)].op, Op::Br | Op::Switch))
+            .filter(|&entry| body.successors(entry).len() <= MAX_EDGES)?;
         let mut shape = StraightLoop::new(context, body, entry, &[block])?;
         admit_extensions(context, body, &mut shape);
         let trip: Trip = shape.trip(context, body)?;
