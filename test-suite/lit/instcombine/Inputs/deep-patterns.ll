@@ -241,3 +241,34 @@ define i1 @number_as_address(i64 %x) {
   %r = icmp eq ptr %a, null
   ret i1 %r
 }
+
+define i32 @shift_partly_undone(i32 %x) {
+  %a = shl nuw nsw i32 %x, 2
+  %r = lshr i32 %a, 1
+  ret i32 %r
+}
+
+define i32 @shift_more_than_undone(i32 %x) {
+  %a = ashr exact i32 %x, 1
+  %r = shl i32 %a, 2
+  ret i32 %r
+}
+
+define i1 @step_from_null(ptr %p, i64 %x) {
+  %a = getelementptr inbounds i8, ptr %p, i64 %x
+  %r = icmp eq ptr %a, null
+  ret i1 %r
+}
+
+define float @promoted_float_and_constant(float %x) {
+  %a = fpext float %x to double
+  %b = fadd double %a, 0.25
+  %r = fptrunc double %b to float
+  ret float %r
+}
+
+define float @product_subtracted(float %x, float %y, float %z) {
+  %a = fneg float %x
+  %r = call float @llvm.fmuladd.f32(float %a, float %y, float %z)
+  ret float %r
+}

@@ -269,6 +269,10 @@ impl Generator<'_> {
             return place.address;
         }
         let number: Value = self.cast("ptrtoint", &place.address, &I64);
-        self.cast("inttoptr", &number, &Type::Ptr)
+        if self.rng.bool() {
+            return self.cast("inttoptr", &number, &Type::Ptr);
+        }
+        let holder: Value = self.declare_variable(&number).address;
+        self.emit(&Type::Ptr, format!("load ptr, {holder}"))
     }
 }

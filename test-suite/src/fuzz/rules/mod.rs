@@ -33,6 +33,8 @@ const PIPELINES: [&str; 7] = [
     "default<O2>",
 ];
 const DECLARATIONS: &str = "declare void @use(...)\n";
+/// What ends the first line of each function. Some rules depend on the processor.
+const ATTRIBUTES: &str = ") \"target-features\"=\"+sse2\" {";
 
 /// Checks a function for each seed: a random one, or a variation of one from the RUN-line tests of the rules.
 pub fn hunt(seeds: Range<u64>) -> Findings {
@@ -70,7 +72,9 @@ fn check(findings: &mut Findings, functions: &[String], pipelines: &[&str]) {
             match refinement::judge(source, &result) {
                 Verdict::Refines => {}
                 Verdict::Unknown => _ = undecided.insert(index),
-                Verdict::Differs(example) => report(findings, &command, source, &format!("{result}{example}")),
+                Verdict::Differs(example) => {
+                    report(findings, &command, &functions[index..=index], &format!("{result}{example}"))
+                }
             }
         }
     }
@@ -81,21 +85,27 @@ fn check(findings: &mut Findings, functions: &[String], pipelines: &[&str]) {
 fn report_crash(findings: &mut Findings, command: &str, functions: &[String]) {
     let few: Vec<String> = shrink(functions.to_vec(), |some| optimize(command, some).is_err());
     let run: Run = optimize(command, &few).expect_err("shrinking keeps the failure");
-    report(findings, command, &few.concat(), &run.to_string());
+    report(findings, command, &few, &run.to_string());
 }
 
-fn report(findings: &mut Findings, command: &str, source: &str, outcome: &str) {
+fn report(findings: &mut Findings, command: &str, sources: &[String], outcome: &str) {
     if !findings.has_enough() {
-        let (name, module) = (format!("rules-{}.ll", findings.faults.len()), format!("{DECLARATIONS}{source}"));
-        findings.report(&name, &module, &format!("`{command}` on\n{source}gave\n{outcome}"));
+        let name = format!("rules-{}.ll", findings.faults.len());
+        findings.report(&name, &module(sources), &format!("`{command}` on\n{}gave\n{outcome}", sources.concat()));
     }
 }
 
 fn optimize(command: &str, functions: &[String]) -> Result<Vec<String>, Run> {
-    let named = functions.iter().enumerate().map(|(index, text)| text.replacen("@f(", &format!("@f{index}("), 1));
     let folder = Folder::new();
-    folder.write("rules.ll", named.chain([DECLARATIONS.into()]).collect::<String>());
+    folder.write("rules.ll", module(functions));
     let run: Run = run_limited(&folder, &format!("{command} rules.ll"));
     let results: Vec<String> = syntax::definitions(&run.stdout).map(String::from).collect();
     if run.code == 0 && results.len() == functions.len() { Ok(results) } else { Err(run) }
+}
+
+fn module(functions: &[String]) -> String {
+    let complete = |(index, text): (usize, &String)| {
+        text.replacen("@f(", &format!("@f{index}("), 1).replacen(") {", ATTRIBUTES, 1)
+    };
+    functions.iter().enumerate().map(complete).chain([DECLARATIONS.into()]).collect()
 }

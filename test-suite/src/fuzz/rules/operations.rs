@@ -233,6 +233,12 @@ fn float_function(name: &str, bits: u32) -> Option<fn([f64; 3]) -> Option<f64>> 
         "copysign" => |[x, y, _]| (!y.is_nan()).then(|| x.copysign(y)),
         "fma" if bits == 32 => |[x, y, z]| Some((x as f32).mul_add(y as f32, z as f32).into()),
         "fma" => |[x, y, z]| Some(x.mul_add(y, z)),
+        // It may be fused or not. These leave out the inputs for which that matters.
+        "fmuladd" if bits == 32 => |values| {
+            let [x, y, z] = values.map(|value| value as f32);
+            Some(x * y + z).filter(|sum| sum.to_bits() == x.mul_add(y, z).to_bits()).map(f64::from)
+        },
+        "fmuladd" => |[x, y, z]| Some(x * y + z).filter(|sum| sum.to_bits() == x.mul_add(y, z).to_bits()),
         "minnum" => |[x, y, _]| (x != 0.0 || y != 0.0).then(|| x.min(y)),
         "maxnum" => |[x, y, _]| (x != 0.0 || y != 0.0).then(|| x.max(y)),
         "minimum" => {

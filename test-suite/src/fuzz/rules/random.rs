@@ -243,7 +243,10 @@ impl Writer<'_> {
             0 | 1 => format!("fneg {flags} {ty} {left}"),
             2 => format!("call {ty} @llvm.{}({ty} {left})", self.pick(&FLOAT_FUNCTIONS)),
             3 => format!("call {ty} @llvm.{}({ty} {left}, {ty} {right})", self.pick(&FLOAT_PAIR_FUNCTIONS)),
-            4 => format!("call {ty} @llvm.fma({ty} {left}, {ty} {right}, {ty} {})", self.operand(ty)),
+            4 => {
+                let (name, addend): (&str, String) = (self.pick(&["fma", "fmuladd"]), self.operand(ty));
+                format!("call {ty} @llvm.{name}({ty} {left}, {ty} {right}, {ty} {addend})")
+            }
             _ => {
                 format!("{} {flags} {ty} {left}, {right}", self.pick(&["fadd", "fsub", "fmul", "fdiv", "fdiv", "frem"]))
             }
