@@ -76,6 +76,11 @@ RUN: false",
 }
 
 #[test]
+fn a_carriage_return_alone_ends_a_line() {
+    passes("RUN: word=one\rsome prose\rRUN: test $word = one -a %(line) = 3\r");
+}
+
+#[test]
 fn an_awkward_path_stays_one_word_in_any_quotes() {
     let folder = Folder::new();
     let test = r#"RUN: cp %s %t && cmp "%s" '%t' && test "$(cat %s)" = "$(cat "%t")" && test -d %S/."#;

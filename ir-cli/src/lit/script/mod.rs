@@ -100,7 +100,8 @@ impl Script {
 /// The directives up to `END.`, or the line of one whose continuation is missing.
 fn directives(source: &str) -> Result<Vec<Directive>, usize> {
     let mut directives: Vec<Directive> = Vec::new();
-    for (line, content) in (1..).zip(source.lines()) {
+    // As for LLVM's lit, a lone carriage return ends a line too.
+    for (line, content) in (1..).zip(source.lines().flat_map(|line| line.split('\r'))) {
         let Some((keyword, text)) = first_keyword(content) else { continue };
         let text: String = substitution::expand_line_numbers(text.trim(), line);
         match directives.last_mut().filter(|last| last.text.ends_with('\\')) {
