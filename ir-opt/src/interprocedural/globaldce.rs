@@ -8,9 +8,7 @@
 //! Marks from the definitions that other modules can see. `llvm.used` and the constructor lists are among those, since
 //! their linkage is `appending`. A comdat lives or dies whole. Linear time.
 
-use ir_core::{
-    Attachments, Constant, Context, EntityRef, Global, GlobalData, HashMap, Linkage, Module, Symbol, Value, fold,
-};
+use ir_core::{Attachments, EntityRef, Global, GlobalData, HashMap, Linkage, Module, Symbol};
 
 use super::References;
 use crate::pass::{Changed, ModuleJob};
@@ -29,11 +27,7 @@ pub(crate) fn delete_unused(module: &mut Module, may_go: impl Fn(&Module, Global
     let live: Vec<bool> = reached(module, module.globals().iter().copied().filter(|&it| !may_go(module, it)).collect());
     let before: usize = module.globals().len();
     module.retain_globals(|global| live[global.index()]);
-    let deleted: usize = before - module.globals().len();
-    if deleted > 0 {
-        forget_deleted_in_records(module);
-    }
-    deleted
+    before - module.globals().len()
 }
 
 /// Whether each global, by its index, is one of `pending` or reached from one.
@@ -56,27 +50,6 @@ fn reached(module: &Module, mut pending: Vec<Global>) -> Vec<bool> {
         }
     }
     live
-}
-
-/// Gives poison to the debug records that hold the address of a deleted global.
-fn forget_deleted_in_records(module: &Module) {
-    let context: &Context = &module.context;
-    for function in module.definitions() {
-        let mut body = module.body_mut(function);
-        for value in body.all_records_mut().flat_map(|record| record.values_mut()) {
-            if let Some(gone) = value.as_constant().filter(|&constant| mentions_deleted(module, constant)) {
-                *value = Value::from(context.poison(context.constant_type(gone)));
-            }
-        }
-    }
-}
-
-fn mentions_deleted(module: &Module, constant: Constant) -> bool {
-    let (base, _) = fold::split_address(&module.context, constant);
-    match module.context.as_global(base) {
-        Some(global) => module.is_deleted(global),
-        None => module.context.constant_operands(base).iter().any(|&part| mentions_deleted(module, part)),
-    }
 }
 
 /// `elim-avail-extern`: makes declarations of the functions whose bodies were only there to be inlined.
