@@ -118,10 +118,13 @@ pub(crate) fn legalize(
     let support = Support { module, features: settings.features };
     let interface = Interface { signature: module.function(function).signature, params: body.params().collect() };
     let has_hooks: bool = !settings.entry_hooks.is_empty() || !settings.exit_hooks.is_empty();
-    let is_unfolded = |&operand: &Value| folded_expression(module, operand).is_some();
+    let uses_unfolded = |inst: Inst| {
+        body.has_operand(inst, Value::is_global_or_interned)
+            && body.operands(inst).iter().any(|&operand| folded_expression(module, operand).is_some())
+    };
     scratch.has_rewritten = has_hooks
         || !support.has_signature(interface.signature)
-        || !body.insts().all(|inst| support.has_inst(body, inst) && !body.operands(inst).iter().any(is_unfolded));
+        || !body.insts().all(|inst| support.has_inst(body, inst) && !uses_unfolded(inst));
     if !scratch.has_rewritten {
         return Ok(interface);
     }

@@ -152,7 +152,7 @@ impl Selector<'_> {
             epoch += 1;
             for &inst in &body[block].insts {
                 (values[inst.index()].epoch, values[inst.index()].block) = (epoch, block);
-                body.operands(inst).iter().for_each(|used| values[used.index_or(spare)].uses += 1);
+                body.for_each_operand(inst, |used| values[used.index_or(spare)].uses += 1);
                 epoch += u32::from(match body[inst].op {
                     Op::Load(access) => !access.is_plain(),
                     op => op.is(Properties::WRITES),

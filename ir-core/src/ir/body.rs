@@ -4,7 +4,8 @@
 //! runs, and the layout lists the blocks, entry first. A row or block that is not listed is garbage. Nothing here knows
 //! an instruction's users or its block: see [`crate::analysis`]. To replace and remove, see [`crate::edit`].
 
-use std::ops::{Index, IndexMut};
+use std::hint::select_unpredictable;
+use std::ops::{Index, IndexMut, Range};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use cranelift_entity::{EntityRef, PrimaryMap};
@@ -14,6 +15,8 @@ use crate::{
     Block, Constant, Context, DebugRecord, Flags, Inst, InstData, Name, Notes, Offset, Op, OpcodeSet, Symbol, Type,
     Value, ValueKind,
 };
+
+const USUAL_OPERANDS: usize = 3;
 
 /// The instructions of a block. Most blocks are short enough to need no allocation.
 pub type InstList = SmallVec<[Inst; 10]>;
@@ -184,7 +187,7 @@ impl Body {
         let spare: usize = self.inst_count();
         counts.clear();
         counts.resize(spare + 1, 0);
-        self.insts().for_each(|user| self.operands(user).iter().for_each(|used| counts[used.index_or(spare)] += 1));
+        self.insts().for_each(|user| self.for_each_operand(user, |used| counts[used.index_or(spare)] += 1));
         counts.pop();
     }
 
@@ -201,6 +204,30 @@ impl Body {
     #[inline]
     pub fn operands_mut(&mut self, inst: Inst) -> &mut [Value] {
         cast_slice_mut(&mut self.pool[self.insts[inst].operand_range()])
+    }
+
+    /// Visits the operands of an instruction, and `null` in place of those that it lacks of the first few. Most
+    /// instructions then need no loop, whose end could not be predicted.
+    #[inline(always)]
+    pub fn for_each_operand(&self, inst: Inst, mut visit: impl FnMut(Value)) {
+        let operands: Range<usize> = self[inst].operand_range();
+        let from_first: &[Value] = cast_slice(&self.pool[operands.start..]);
+        let mut visited: usize = 0;
+        if let Some(first) = from_first.first_chunk::<USUAL_OPERANDS>() {
+            for &value in first {
+                visit(select_unpredictable(visited < operands.len(), value, Constant::NULL.into()));
+                visited += 1;
+            }
+        }
+        (visited..operands.len()).for_each(|index| visit(from_first[index]));
+    }
+
+    /// Whether an operand passes a test that has no branches and that `null` fails.
+    #[inline(always)]
+    pub fn has_operand(&self, inst: Inst, test: impl Fn(Value) -> bool) -> bool {
+        let mut is_found: bool = false;
+        self.for_each_operand(inst, |operand| is_found |= test(operand));
+        is_found
     }
 
     /// Whether an instruction may have one of these constants as an operand. Much quicker than to look at each.

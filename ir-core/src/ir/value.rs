@@ -131,12 +131,6 @@ impl Constant {
         (self.0 >> TAG_SHIFT == INTERNED_TAG).then_some((self.0 & PAYLOAD_MASK) as usize)
     }
 
-    /// Whether the id itself says that this is an integer or null.
-    #[inline]
-    pub fn is_small_number(self) -> bool {
-        self.0 >> TAG_SHIFT >= FIRST_INT_TAG
-    }
-
     #[inline]
     pub(crate) fn as_plain_global(self) -> Option<Global> {
         (self.0 >> TAG_SHIFT == GLOBAL_TAG).then_some(Global(self.0 & PAYLOAD_MASK))
@@ -184,6 +178,12 @@ impl Value {
     #[inline]
     pub fn is_constant(self) -> bool {
         self.0 >> 31 != 0
+    }
+
+    /// Whether this is a constant other than a small integer or null.
+    #[inline]
+    pub fn is_global_or_interned(self) -> bool {
+        matches!(self.0 >> TAG_SHIFT, INTERNED_TAG | GLOBAL_TAG)
     }
 
     /// The index of its instruction, or `spare` for a constant or a later instruction. A table with a spare entry is

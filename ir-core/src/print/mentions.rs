@@ -79,10 +79,10 @@ impl<'a> Finder<'a> {
     }
 
     pub fn body(&mut self, function: Global, body: &Body) {
-        for inst in body.insts() {
+        body.insts().for_each(|inst| {
             body.records(inst).iter().for_each(|record| self.record(record));
             self.instruction(body, inst);
-        }
+        });
         let mut addressed =
             body.layout.iter().filter_map(|&block| Some((block, body[block].address_label?))).peekable();
         if addressed.peek().is_some() {
@@ -96,7 +96,9 @@ impl<'a> Finder<'a> {
     #[inline]
     fn instruction(&mut self, body: &Body, inst: Inst) {
         self.ty(body[inst].ty);
-        body.operands(inst).iter().for_each(|&operand| self.value(operand));
+        if body.has_operand(inst, Value::is_global_or_interned) {
+            body.operands(inst).iter().for_each(|&operand| self.value(operand));
+        }
         match body[inst].op {
             Op::Alloca(ty, _) | Op::GetElementPtr(ty) => self.ty(ty),
             op => op.signature().into_iter().for_each(|signature| self.call(signature)),

@@ -282,7 +282,7 @@ impl Aliases {
                 .is_some_and(|call| call.result_attrs().any(|attrs| attrs.has(AttrKind::NoAlias))),
         };
         if is_local {
-            self.roots.resize(body.inst_count(), None);
+            self.roots.resize(body.inst_count() + 1, None);
             self.escapes.resize(body.inst_count(), false);
             self.roots[inst.index()] = Some(inst);
         }
@@ -291,6 +291,9 @@ impl Aliases {
     #[inline]
     fn note_uses(&mut self, subject: Subject<'_>, user: Inst) {
         let Subject { module, body, .. } = subject;
+        if !body.has_operand(user, |operand| self.roots[operand.index_or(self.roots.len() - 1)].is_some()) {
+            return;
+        }
         for (index, &operand) in body.operands(user).iter().enumerate() {
             let Some(root) = self.root(operand) else { continue };
             let is_harmless: bool = match body[user].op {

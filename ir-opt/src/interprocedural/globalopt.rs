@@ -138,7 +138,8 @@ fn mentions_any_of_interest(module: &Module, body: &Body) -> bool {
         }
         _ => !module.context.constant_operands(constant).is_empty(),
     };
-    body.insts().any(|inst| body.operands(inst).iter().filter_map(|it| it.as_constant()).any(is_of_interest))
+    let mut users = body.insts().filter(|&inst| body.has_operand(inst, Value::is_global_or_interned));
+    users.any(|inst| body.operands(inst).iter().filter_map(|it| it.as_constant()).any(is_of_interest))
 }
 
 fn is_plain_address(module: &Module, constant: Constant) -> bool {

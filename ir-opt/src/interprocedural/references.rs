@@ -1,6 +1,6 @@
 //! Which globals each global mentions, in its body or its initializer. Metadata does not count.
 
-use ir_core::{Body, Constant, ConstantKind, Context, EntityRef, Global, HashSet, Module, parallel};
+use ir_core::{Body, Constant, ConstantKind, Context, EntityRef, Global, HashSet, Module, Value, parallel};
 
 #[derive(Clone, Copy)]
 struct Reference {
@@ -78,11 +78,11 @@ impl Collector {
         self.finder.forget();
         module[global].constants().for_each(|constant| self.visit(&module.context, constant));
         let body: &Body = &module.body(global);
-        body.insts().for_each(|inst| {
+        body.insts().filter(|&inst| body.has_operand(inst, Value::is_global_or_interned)).for_each(|inst| {
             let callee: Option<Global> = module.direct_callee(body, inst);
             let operands = body.operands(inst);
             for operand in &operands[..operands.len() - usize::from(callee.is_some())] {
-                if let Some(constant) = operand.as_constant().filter(|constant| !constant.is_small_number()) {
+                if let Some(constant) = operand.as_constant().filter(|_| operand.is_global_or_interned()) {
                     self.visit(&module.context, constant);
                 }
             }

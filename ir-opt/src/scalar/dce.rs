@@ -8,7 +8,7 @@
 //! Counts uses, then removes from a worklist. A cycle of phis keeps itself alive here; `adce` removes it. Linear time.
 
 use ir_core::edit::Forwarding;
-use ir_core::{Body, EntityRef, Inst, Module, Opcode, Value};
+use ir_core::{Body, EntityRef, Inst, Module, Op, Value};
 
 use crate::facts::Subject;
 use crate::facts::math_calls::is_quiet_math_call;
@@ -54,7 +54,7 @@ impl Dce {
         is_harmless: impl Fn(&Body, Inst) -> bool,
     ) -> usize {
         self.count_uses(module, body);
-        self.unused.extend(body.insts().filter(|&inst| self.use_counts[inst.index()] == 0 && is_eligible(body, inst)));
+        self.unused.retain(|&inst| self.use_counts[inst.index()] == 0 && is_eligible(body, inst));
         let mut removed: usize = 0;
         while let Some(inst) = self.unused.pop() {
             if module.is_removable(body, inst) || is_harmless(body, inst) {
@@ -74,15 +74,24 @@ impl Dce {
         removed
     }
 
+    /// Also lists in `unused` the instructions that could be removed if they were.
     fn count_uses(&mut self, module: &Module, body: &Body) {
-        body.count_uses(&mut self.use_counts);
+        let spare: usize = body.inst_count();
+        self.use_counts.clear();
+        self.use_counts.resize(spare + 1, 0);
         self.markers.clear();
-        if body.opcodes().contains(Opcode::Alloca) {
-            body.insts().for_each(|inst| self.markers.extend(module.marked_object(body, inst).map(|it| (inst, it))));
-        }
-        for &(marker, _) in &self.markers {
-            used_insts(body, marker).for_each(|used| self.use_counts[used.index()] -= 1);
-        }
+        self.unused.resize(spare, Inst::new(0));
+        let mut listed: usize = 0;
+        body.insts().for_each(|inst| {
+            let op: Op = body[inst].op;
+            self.unused[listed] = inst;
+            listed += usize::from(!matches!(op, Op::Store(_) | Op::Br));
+            match module.marked_object(body, inst) {
+                Some(object) => self.markers.push((inst, object)),
+                None => body.for_each_operand(inst, |used| self.use_counts[used.index_or(spare)] += 1),
+            }
+        });
+        self.unused.truncate(listed);
     }
 
     fn release_operands(&mut self, body: &Body, inst: Inst) {

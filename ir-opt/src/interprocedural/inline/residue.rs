@@ -40,6 +40,8 @@ pub(super) struct Estimate {
     pub frame_bytes: u64,
     /// The walk stopped at its limit, so the totals are too low.
     pub is_cut_short: bool,
+    /// It has an instruction or a branch that folds.
+    pub folds: bool,
     pub has_branches: bool,
     pub has_dynamic_alloca: bool,
     /// It has a `noduplicate` call.
@@ -68,6 +70,16 @@ struct Flow {
     taken: Option<Block>,
 }
 
+/// How much a walk finds out.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Depth {
+    /// Only the blocks and edges, of a callee in which nothing folds.
+    Blocks,
+    Folding,
+    #[default]
+    Costs,
+}
+
 /// Why a walk ended early.
 enum Stop {
     TooCostly,
@@ -90,17 +102,17 @@ pub(super) struct Residue {
     /// What all returns so far give, or `Some(None)` if they differ or something has an effect.
     result: Option<Option<Constant>>,
     folds_branches: bool,
-    skips_costs: bool,
+    depth: Depth,
     has_locals: bool,
 }
 
 impl Residue {
-    /// Walks all that is live, without working out the cost.
-    pub fn prepare_copy(&mut self, callee: Callee<'_>, arguments: &[Fact]) -> Estimate {
-        self.skips_costs = true;
+    /// Walks all that is live, without working out the cost. `general` is the estimate for unknown arguments.
+    pub fn prepare_copy(&mut self, callee: Callee<'_>, arguments: &[Fact], general: Estimate) -> Estimate {
+        let is_as_general: bool = arguments.iter().all(|&fact| fact == Fact::Unknown) && !general.is_cut_short;
+        self.depth = if is_as_general && !general.folds { Depth::Blocks } else { Depth::Folding };
         let estimate: Estimate = self.walk(callee, arguments, i64::MAX);
-        self.skips_costs = false;
-        estimate
+        if std::mem::take(&mut self.depth) == Depth::Blocks { general } else { estimate }
     }
 
     /// Walks the callee for these arguments, until the cost passes `limit`.
@@ -173,7 +185,7 @@ impl Residue {
         self.make_live(callee.cfg, callee.body.entry());
         while let Some(Reverse((_, block))) = self.waiting.pop() {
             self.live.push(block);
-            for &inst in &callee.body[block].insts {
+            for &inst in if self.depth == Depth::Blocks { &[][..] } else { &callee.body[block].insts } {
                 visits_left -= 1 + callee.body.operands(inst).len() as i64 / 8;
                 if self.estimate.cost > limit || visits_left < 0 {
                     return Err(Stop::TooCostly);
@@ -189,6 +201,7 @@ impl Residue {
         let Callee { module, body, .. } = callee;
         let (op, operands): (Op, &[Value]) = (body[inst].op, body.operands(inst));
         if let Some(constant) = self.fold(callee, block, inst) {
+            self.estimate.folds = true;
             return self.learn(inst, Fact::Constant(constant));
         }
         self.estimate.size += 1;
@@ -197,6 +210,7 @@ impl Residue {
                 let selector: Option<Constant> = self.constant(operands[0]).filter(|_| self.folds_branches);
                 self.flows[block.index()].taken = selector.and_then(|it| body.target_for(&module.context, inst, it));
                 if self.taken(block).is_some() {
+                    self.estimate.folds = true;
                     return;
                 }
                 self.estimate.has_branches = true;
@@ -218,7 +232,7 @@ impl Residue {
                 Some(bytes) => self.estimate.frame_bytes = self.estimate.frame_bytes.saturating_add(bytes),
                 None => self.estimate.has_dynamic_alloca = true,
             },
-            _ if self.skips_costs => return,
+            _ if self.depth == Depth::Folding => return,
             _ => self.note_effects(callee, inst),
         }
         let price: i64 = cost::of_instruction(module, body, inst);

@@ -93,7 +93,7 @@ impl Slots {
         self.casts.clear();
         self.merges.clear();
         self.places.clear();
-        self.places.resize(body.inst_count(), (0, 0));
+        self.places.resize(body.inst_count() + 1, (0, 0));
         let context: &Context = &module.context;
         for &inst in body[blocks[0]].insts.iter().filter(|&&inst| is_candidate(body, inst)) {
             self.add_slot(context, body, inst);
@@ -160,7 +160,7 @@ impl Slots {
 
     #[inline]
     fn mentions_slot(&self, body: &Body, inst: Inst) -> bool {
-        body.operands(inst).iter().any(|&operand| self.place(operand).is_some())
+        body.has_operand(inst, |operand| self.places[operand.index_or(self.places.len() - 1)].0 != 0)
     }
 
     fn classify(&mut self, module: &Module, body: &Body, block: Block, inst: Inst) {

@@ -1,13 +1,15 @@
 //! The positions that wait to be evaluated, handed out in ascending sweeps.
 
+use std::ops::Range;
+
 /// A position that is added behind the sweep waits for the next one.
 #[derive(Default)]
 pub(super) struct Agenda {
     bits: Vec<u64>,
     /// What is left of this sweep.
-    ahead: std::ops::Range<u32>,
-    /// The first and last position of the next sweep.
-    behind: Option<(u32, u32)>,
+    ahead: Range<u32>,
+    /// The next sweep.
+    behind: Option<Range<u32>>,
 }
 
 impl Agenda {
@@ -18,14 +20,20 @@ impl Agenda {
     }
 
     #[inline]
-    pub fn add(&mut self, position: u32) {
-        self.bits[position as usize / 64] |= 1 << (position % 64);
-        if position >= self.ahead.start {
-            self.ahead.end = self.ahead.end.max(position + 1);
-        } else {
-            self.behind = Some(
-                self.behind.map_or((position, position), |(first, last)| (first.min(position), last.max(position))),
-            );
+    pub fn add_all(&mut self, Range { start, end }: Range<u32>) {
+        let mut position: u32 = start;
+        while position < end {
+            let count: u32 = (end - position).min(64 - position % 64);
+            self.bits[position as usize / 64] |= u64::MAX >> (64 - count) << (position % 64);
+            position += count;
+        }
+        if end > self.ahead.start.max(start) {
+            self.ahead.end = self.ahead.end.max(end);
+        }
+        let missed: Range<u32> = start..end.min(self.ahead.start);
+        if !missed.is_empty() {
+            let earlier: Range<u32> = self.behind.take().unwrap_or(missed.clone());
+            self.behind = Some(earlier.start.min(missed.start)..earlier.end.max(missed.end));
         }
     }
 
@@ -33,8 +41,7 @@ impl Agenda {
     pub fn next(&mut self) -> Option<u32> {
         loop {
             if self.ahead.is_empty() {
-                let (first, last) = self.behind.take()?;
-                self.ahead = first..last + 1;
+                self.ahead = self.behind.take()?;
             }
             let (word, bit): (usize, u32) = (self.ahead.start as usize / 64, self.ahead.start % 64);
             let waiting: u64 = self.bits[word] >> bit;

@@ -37,6 +37,8 @@ pub(super) struct Guards {
     /// In order of their starts.
     all: Vec<Guard>,
     by_subject: Grouped<u32>,
+    /// For each instruction and a spare entry, whether it has a guard.
+    is_subject: Vec<bool>,
     /// For each instruction, the values that guards compare with it.
     dependents: Grouped<Inst>,
     /// The constant of the `switch` case that leads to each block.
@@ -67,6 +69,9 @@ impl Guards {
             }
             self.add_exits(body, order, block);
         }
+        self.is_subject.clear();
+        self.is_subject.resize(body.inst_count() + 1, false);
+        self.all.iter().for_each(|guard| self.is_subject[guard.relation.subject.index()] = true);
         let keys: usize = if self.all.is_empty() { 0 } else { body.inst_count() };
         self.by_subject.rebuild(keys, self.all.iter().map(|guard| guard.relation.subject.index()).zip(0..));
         let dependents =
@@ -86,8 +91,8 @@ impl Guards {
     }
 
     #[inline]
-    pub fn has_any(&self, inst: Inst) -> bool {
-        !self.by_subject.get(inst.index()).is_empty()
+    pub fn has_any(&self, value: Value) -> bool {
+        self.is_subject[value.index_or(self.is_subject.len() - 1)]
     }
 
     /// The values whose uses may be narrowed differently when `inst` changes.

@@ -80,6 +80,12 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
+    /// A cell with its first fact. One that `widens` counts a range as a step of growth.
+    #[inline]
+    pub fn first(fact: Fact, widens: bool) -> Self {
+        Self { fact, growth_steps: u8::from(widens && matches!(fact, Fact::Range(_))) }
+    }
+
     /// Takes in another possibility, and returns whether that changed the fact.
     #[inline]
     pub fn merge(&mut self, fact: Fact, module: &Module, ty: Type) -> bool {

@@ -96,21 +96,26 @@ impl Rewriter {
     fn plan(&mut self, solver: &Solver, subject: Subject<'_>) {
         let body: &Body = subject.body;
         let running = body.layout.iter().filter(|&&block| solver.can_run(block));
-        for inst in body.params().chain(running.flat_map(|&block| body[block].insts.iter().copied())) {
+        body.params().chain(running.flat_map(|&block| body[block].insts.iter().copied())).for_each(|inst| {
             let replacement: Option<Value> =
                 if solver.knows_nothing_of(inst) { None } else { replacement(solver, subject, inst) };
-            self.edits.extend(replacement.map(|value| Edit::Replace(inst, value)));
-            if replacement.is_none() && body[inst].op != Op::Param {
-                self.plan_operands(solver, subject, inst);
-                self.edits.extend(refinement(solver, subject, inst));
+            if let Some(value) = replacement {
+                self.edits.push(Edit::Replace(inst, value));
+            } else if body[inst].op != Op::Param {
+                if body.has_operand(inst, |operand| solver.guards.has_any(operand)) {
+                    self.plan_operands(solver, subject, inst);
+                }
+                if let Some(edit) = refinement(solver, subject, inst) {
+                    self.edits.push(edit);
+                }
             }
-        }
+        });
     }
 
     fn plan_operands(&mut self, solver: &Solver, subject: Subject<'_>, user: Inst) {
         let body: &Body = subject.body;
         for (index, &operand) in body.operands(user).iter().enumerate() {
-            if !operand.as_inst().is_some_and(|inst| solver.guards.has_any(inst)) {
+            if !solver.guards.has_any(operand) {
                 continue;
             }
             let mut site = Site { position: solver.order.position(user), edge_to: None };

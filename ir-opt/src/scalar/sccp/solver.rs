@@ -118,7 +118,7 @@ impl Solver {
                 self.order.by_inst[inst.index()].0 = self.order.insts.len() as u32;
                 self.order.insts.push((inst, block));
                 self.add_field_cells(subject, inst);
-                body.operands(inst).iter().for_each(|used| self.order.by_inst[used.index_or(count)].1 += 1);
+                body.for_each_operand(inst, |used| self.order.by_inst[used.index_or(count)].1 += 1);
             }
         }
         self.order.by_inst.pop();
@@ -184,6 +184,13 @@ impl Solver {
         let Subject { module, body, .. } = subject;
         let State { is_evaluated, is_fed, original: old_original, .. } = self.states[inst.index()];
         if is_fed {
+            return;
+        }
+        if !is_evaluated && !body[inst].ty.is_struct() {
+            // Most values are evaluated only once, and then there is nothing to merge with.
+            let (fact, original) = self.transfer(subject, inst, 0, site);
+            self.cells[inst.index()] = Cell::first(fact, body[inst].op == Op::Phi);
+            self.states[inst.index()] = State { original, is_evaluated: true, ..State::default() };
             return;
         }
         let mut changed: bool = false;
@@ -262,7 +269,7 @@ impl Solver {
         let is_known: bool = std::mem::replace(&mut self.blocks[block.index()].0, true);
         let count: usize = if is_known { body.phi_prefix(block).len() } else { body[block].insts.len() };
         let first: u32 = self.order.position(body[block].insts[0]);
-        (first..first + count as u32).for_each(|position| self.agenda.add(position));
+        self.agenda.add_all(first..first + count as u32);
     }
 
     fn mark_users(&mut self, body: &Body, inst: Inst) {
@@ -272,7 +279,7 @@ impl Solver {
         for &user in [inst].iter().chain(self.guards.dependents(inst)).flat_map(|&used| self.users.of(used)) {
             let position: u32 = self.order.position(user);
             if self.order.insts.get(position as usize).is_some_and(|&(_, block)| self.blocks[block.index()].0) {
-                self.agenda.add(position);
+                self.agenda.add_all(position..position + 1);
             }
         }
     }
@@ -312,7 +319,7 @@ impl Solver {
     pub(super) fn fact_at(&self, subject: Subject<'_>, value: Value, component: usize, site: Site) -> Fact {
         match (self.fact(&subject.module.context, value, component), value.as_inst()) {
             (Fact::OrUndef(constant), _) => Fact::Constant(constant),
-            (fact @ (Fact::Range(_) | Fact::Varying), Some(inst)) if self.guards.has_any(inst) => {
+            (fact @ (Fact::Range(_) | Fact::Varying), Some(inst)) if self.guards.has_any(value) => {
                 self.narrow(subject, inst, fact, site)
             }
             (fact, _) => fact,

@@ -48,7 +48,8 @@ impl Solver {
                 _ if deeper.is_empty() => self.whole_fact(subject, member, site),
                 _ => Fact::Varying,
             },
-            (Op::Load(_), &[address]) if self.fact(context, address, 0) == Fact::Varying => {
+
+            (Op::Load(_), &[address]) if matches!(self.fact(context, address, 0), Fact::Range(_) | Fact::Varying) => {
                 self.declared(subject, inst)
             }
             (Op::Load(_), _) => self.computed(subject, inst, component, site).0,

@@ -63,7 +63,7 @@ impl Copy<'_> {
     /// Copies the static `alloca`s, which belong in the caller's entry block.
     pub(super) fn hoist_allocas(&mut self) {
         let (code, by_value_count): (&Body, usize) = (self.from.body, self.scratch.allocas.len());
-        for &alloca in &code[code.entry()].insts {
+        for &alloca in code[code.entry()].insts.iter().filter(|&&inst| matches!(code[inst].op, Op::Alloca(..))) {
             let Some(size) = self.scratch.residue.static_size(self.callee(), code.entry(), alloca) else { continue };
             let count: Option<Value> = self.scratch.residue.constant(code.operands(alloca)[0]).map(Value::from);
             let copy: Inst = self.body.create(code[alloca].op, code[alloca].ty, Flags::NONE, count.as_slice(), &[]);

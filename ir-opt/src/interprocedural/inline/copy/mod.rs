@@ -15,7 +15,7 @@ use smallvec::SmallVec;
 
 use super::decide::Site;
 use super::locations::{self, Relocator};
-use super::residue::{Callee, Fact, Residue};
+use super::residue::{Callee, Estimate, Fact, Residue};
 use super::summary::{Details, Summary};
 use super::unwind::Exits;
 
@@ -26,11 +26,14 @@ pub(super) struct Template<'a> {
     pub body: &'a Body,
     pub cfg: &'a Cfg,
     pub details: &'a Details,
+    /// The estimate for unknown arguments.
+    pub general: Estimate,
 }
 
 impl<'a> Template<'a> {
     pub fn new(module: &Module, function: Option<Global>, body: &'a Body, summary: &'a Summary) -> Self {
-        Self { function, body, cfg: &summary.cfg, details: summary.details(module, function, body) }
+        let details: &Details = summary.details(module, function, body);
+        Self { function, body, cfg: &summary.cfg, details, general: summary.estimate }
     }
 }
 
@@ -145,7 +148,8 @@ impl<'a> Copy<'a> {
     fn run(mut self) -> Copied {
         let arguments: SmallVec<[Fact; 8]> = self.pass_arguments();
         let callee: Callee<'_> = self.callee();
-        let has_dynamic_alloca: bool = self.scratch.residue.prepare_copy(callee, &arguments).has_dynamic_alloca;
+        let has_dynamic_alloca: bool =
+            self.scratch.residue.prepare_copy(callee, &arguments, self.from.general).has_dynamic_alloca;
         let stack: Option<Inst> = has_dynamic_alloca.then(|| self.call(Intrinsic::StackSave, Type::PTR, &[]));
         if let Some(stack) = stack {
             self.body.notes_mut(stack).name = self.fresh_name(&[b"savedstack"]);
