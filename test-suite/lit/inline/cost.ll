@@ -111,3 +111,19 @@ define void @last_call() {
   call void @once()
   ret void
 }
+
+define void @copy(ptr %to, ptr %from, i64 %size) {
+  call void @llvm.memcpy.p0.p0.i64(ptr %to, ptr %from, i64 %size, i1 false)
+  call void @llvm.memset.p0.i64(ptr %from, i8 0, i64 %size, i1 false)
+  ret void
+}
+
+; CHECK-LABEL: define void @known_size(
+; CHECK-NEXT: call void @llvm.memcpy
+; CHECK-NEXT: call void @llvm.memset
+; CHECK-NEXT: call void @copy(ptr %to, ptr %from, i64 %size)
+define void @known_size(ptr %to, ptr %from, i64 %size) {
+  call void @copy(ptr %to, ptr %from, i64 8)
+  call void @copy(ptr %to, ptr %from, i64 %size)
+  ret void
+}

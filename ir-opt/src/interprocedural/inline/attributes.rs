@@ -26,13 +26,15 @@ pub(crate) struct Header {
     pub personality: Option<Constant>,
     /// How deeply large functions are nested in it that were inlined only because they had no other caller.
     pub(super) nesting: u32,
+    /// It has kept an `alwaysinline` call because of the limit on growth. Its callers would only grow to that limit too.
+    pub(super) is_saturated: bool,
 }
 
 impl Header {
     pub(super) fn of(module: &Module, function: Global) -> Self {
         let data = module.function(function);
         let attrs: AttrSet = module.context.signature_data(data.signature).function_attrs;
-        Self { attrs, personality: data.personality, nesting: 0 }
+        Self { attrs, personality: data.personality, ..Self::default() }
     }
 
     pub(super) fn store(&self, module: &mut Module, function: Global) {

@@ -1,7 +1,7 @@
 //! The cost model's prices and thresholds. The unit is LLVM's, five to an instruction, so `-inline-threshold` carries over.
 
 use ir_core::analysis::CallAttrs;
-use ir_core::{AttrKind, AttrSetData, Body, Inst, Intrinsic, Module, Op};
+use ir_core::{AttrKind, AttrSetData, Body, Inst, Intrinsic, Module, Op, Value};
 
 use crate::pass::Params;
 
@@ -89,9 +89,9 @@ pub(super) fn of_call(module: &Module, body: &Body, call: Inst) -> i64 {
     CALL_PENALTY + INSTRUCTION * (1 + body.arguments(&module.context, call).len() as i64)
 }
 
-/// The price of an instruction that does not fold away.
+/// The price of an instruction that does not fold away. `is_known` says which values will be constants.
 #[inline]
-pub(super) fn of_instruction(module: &Module, body: &Body, inst: Inst) -> i64 {
+pub(super) fn of_instruction(module: &Module, body: &Body, inst: Inst, is_known: impl Fn(Value) -> bool) -> i64 {
     let operands: usize = body.operands(inst).len();
     match body[inst].op {
         Op::Phi | Op::Alloca(..) | Op::Ret | Op::Unreachable | Op::Freeze | Op::ExtractValue => 0,
@@ -102,7 +102,7 @@ pub(super) fn of_instruction(module: &Module, body: &Body, inst: Inst) -> i64 {
         Op::Call(..) | Op::Invoke(_) | Op::CallBr(_) => match module.called_intrinsic(body, inst) {
             Some(intrinsic) if generates_no_code(intrinsic) => 0,
             None | Some(Intrinsic::MemMove) => of_call(module, body, inst),
-            Some(Intrinsic::MemCpy | Intrinsic::MemSet) if !body.operands(inst)[2].is_constant() => {
+            Some(Intrinsic::MemCpy | Intrinsic::MemSet) if !is_known(body.operands(inst)[2]) => {
                 of_call(module, body, inst)
             }
             Some(Intrinsic::MemCpy | Intrinsic::MemSet) => 2 * INSTRUCTION,

@@ -26,6 +26,7 @@ const GROWTH_ALLOWANCE: usize = 20_000;
 const GROWTH_FACTOR: usize = 10;
 /// `alwaysinline` may add this many more. Without a limit, a few lines could ask for exponential growth.
 const MANDATORY_ALLOWANCE: usize = 1_000_000;
+const SATURATED: &str = "`alwaysinline` has added too much code";
 /// Each level of [`Header::nesting`] copies the code once more, so a long chain of single calls is cut at this depth.
 const MAX_NESTING: u32 = 6;
 /// A recursive caller pays for a callee's frame at every level.
@@ -55,7 +56,11 @@ pub(super) struct Planned {
 /// What takes the place of a call.
 pub(super) enum Replacement {
     Constant(Constant),
-    Inline(Global),
+    Inline {
+        callee: Global,
+        /// The caller may have target features for want of which calls have stayed in the callee.
+        features_differ: bool,
+    },
     /// Code that takes the call's operands, tests the callee and calls it directly.
     Dispatch(Box<Body>),
 }
@@ -197,13 +202,15 @@ impl Decider {
         }
         let verdict: Result<Approval, Refusal> = self.judge(question);
         explain(job, question, &verdict);
+        self.header.is_saturated |= matches!(verdict, Err(Refusal::Never(SATURATED)));
         let Ok(approval) = verdict else { return };
         session.note_lost_call(callee);
         if self.is_last_call(question) {
             self.consumed.push(callee);
         }
         let inner: Header = session.header(module, callee);
-        self.header.attrs = self.attribute_pair(module, inner.attrs).merged;
+        let attributes::Pair { merged, features_differ, .. } = self.attribute_pair(module, inner.attrs);
+        self.header.attrs = merged;
         let (size, needs_bonus): (usize, bool) = match approval {
             Approval::Constant(result) => {
                 self.results.insert(site.call.into(), result);
@@ -218,7 +225,11 @@ impl Decider {
         self.header.nesting = self.header.nesting.max(inner.nesting + u32::from(needs_bonus));
         let origin: Origin = Some(self.history.len() as u32);
         self.history.push((callee, site.origin));
-        self.plan.push(Planned { call: site.call, replacement: Replacement::Inline(callee), origin });
+        self.plan.push(Planned {
+            call: site.call,
+            replacement: Replacement::Inline { callee, features_differ },
+            origin,
+        });
         job.report.count("calls inlined", 1);
     }
 
@@ -242,8 +253,8 @@ impl Decider {
             return Ok(Approval::Constant(result));
         }
         let approval: Approval = match is_mandatory.then(|| callee_body.live_inst_count()) {
-            Some(size) if self.growth + size > self.growth_limit + MANDATORY_ALLOWANCE => {
-                return Err(Refusal::Never("the caller has grown too much"));
+            Some(size) if inner.is_saturated || self.growth + size > self.growth_limit + MANDATORY_ALLOWANCE => {
+                return Err(Refusal::Never(SATURATED));
             }
             Some(size) => Approval::Mandatory { size },
             None => {

@@ -169,7 +169,7 @@ impl Inliner {
             }
             changed |= self.splicer.splice(session, body, job, &mut self.decider.plan, &mut self.sites);
         }
-        if changed.any() {
+        if changed.any() || self.decider.header.is_saturated {
             session.functions[job.function.index()].header.get_or_init(|| self.decider.header);
         }
         changed

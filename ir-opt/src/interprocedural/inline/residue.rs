@@ -235,7 +235,7 @@ impl Residue {
             _ if self.depth == Depth::Folding => return,
             _ => self.note_effects(callee, inst),
         }
-        let price: i64 = cost::of_instruction(module, body, inst);
+        let price: i64 = cost::of_instruction(module, body, inst, |value| self.constant(value).is_some());
         if !self.accesses_local(callee, inst, price) {
             self.estimate.cost += price;
         }

@@ -70,7 +70,9 @@ impl Splicer {
         self.replacements.resize_with(self.replacements.len().max(body.inst_count()), || None);
         for planned in plan.drain(..) {
             let call: Inst = planned.call;
-            if let (Replacement::Inline(callee), Some(pad)) = (&planned.replacement, unwind_target(job, body, call)) {
+            if let (Replacement::Inline { callee, .. }, Some(pad)) =
+                (&planned.replacement, unwind_target(job, body, call))
+            {
                 let code = job.module.body(*callee);
                 let summary: &Summary = session.summary(job.module, *callee, &code, &mut self.copier.residue);
                 if summary.details(job.module, Some(*callee), &code).resumes {
@@ -122,10 +124,11 @@ impl Splicer {
         let (module, call) = (job.module, site.call);
         let (end, result): (Block, Option<Value>) = match replacement {
             Replacement::Constant(constant) => (site.block, Some(constant.into())),
-            Replacement::Inline(callee) => {
+            Replacement::Inline { callee, features_differ } => {
                 let code = module.body(callee);
                 let summary: &Summary = session.summary(module, callee, &code, &mut self.copier.residue);
-                self.copy(body, job, site, Template::new(module, Some(callee), &code, summary), sites)
+                let template = Template { features_differ, ..Template::new(module, Some(callee), &code, summary) };
+                self.copy(body, job, site, template, sites)
             }
             Replacement::Dispatch(code) => {
                 let summary = Summary::new(module, None, &code, &mut self.copier.residue, 0);

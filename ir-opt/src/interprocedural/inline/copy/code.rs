@@ -135,8 +135,8 @@ impl Copy<'_> {
         let has_learnt: bool = is_candidate(self.to.module, body, copy)
             && match (self.from.function, code.callee(call).is_some_and(Value::is_constant)) {
                 (None, is_direct) => is_direct,
-                (Some(_), false) => true,
-                (Some(_), true) => operands.any(|(&old, &new)| is_known(body, new) && !is_known(code, old)),
+                (Some(_), is_direct) if !is_direct || self.from.features_differ => true,
+                (Some(_), _) => operands.any(|(&old, &new)| is_known(body, new) && !is_known(code, old)),
             };
         if has_learnt {
             self.scratch.sites.push(Site { call: copy, block: self.current, ..self.to.site });

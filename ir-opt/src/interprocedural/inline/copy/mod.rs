@@ -28,12 +28,14 @@ pub(super) struct Template<'a> {
     pub details: &'a Details,
     /// The estimate for unknown arguments.
     pub general: Estimate,
+    /// Its target features are not the caller's.
+    pub features_differ: bool,
 }
 
 impl<'a> Template<'a> {
     pub fn new(module: &Module, function: Option<Global>, body: &'a Body, summary: &'a Summary) -> Self {
         let details: &Details = summary.details(module, function, body);
-        Self { function, body, cfg: &summary.cfg, details, general: summary.estimate }
+        Self { function, body, cfg: &summary.cfg, details, general: summary.estimate, features_differ: false }
     }
 }
 
