@@ -15,3 +15,20 @@ define i32 @caller(i32 %a) {
   %c = call i32 @twice(i32 %b)
   ret i32 %c
 }
+
+define i32 @sum_of_fields(ptr %pair) {
+  %first = getelementptr inbounds { i32, i32 }, ptr %pair, i32 0, i32 0
+  %second = getelementptr inbounds { i32, i32 }, ptr %pair, i32 0, i32 1
+  %a = load i32, ptr %first
+  %b = load i32, ptr %second
+  %sum = add i32 %a, %b
+  ret i32 %sum
+}
+
+; CHECK-LABEL: define i32 @first_field_needs_no_address(
+; CHECK-NEXT: %second.i = getelementptr inbounds { i32, i32 }, ptr %p, i32 0, i32 1
+; CHECK-NEXT: %a.i = load i32, ptr %p
+define i32 @first_field_needs_no_address(ptr %p) {
+  %sum = call i32 @sum_of_fields(ptr %p)
+  ret i32 %sum
+}

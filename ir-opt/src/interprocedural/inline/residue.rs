@@ -298,12 +298,14 @@ impl Residue {
             {
                 self.constant(body.operands(inst)[if condition == Constant::TRUE { 1 } else { 2 }])
             }
-            _ if data.ty == Type::VOID || data.op.is_terminator() => None,
+            _ if data.ty == Type::VOID || data.op.is_terminator() || matches!(data.op, Op::Alloca(..)) => None,
             _ => {
                 let operands: &[Value] = body.operands(inst);
-                self.constant(*operands.first()?)?;
+                if operands.is_empty() || operands.iter().any(|&operand| self.constant(operand).is_none()) {
+                    return None;
+                }
                 let constants: SmallVec<[Constant; 4]> =
-                    operands.iter().map(|&operand| self.constant(operand)).collect::<Option<_>>()?;
+                    operands.iter().filter_map(|&operand| self.constant(operand)).collect();
                 fold::fold(module, data.op, data.flags, data.ty, &constants)
             }
         }

@@ -136,7 +136,8 @@ impl Rewriter {
 }
 
 fn constant_operands(body: &Body, inst: Inst) -> Option<SmallVec<[Constant; 4]>> {
-    body.operands(inst).iter().map(|operand| operand.as_constant()).collect()
+    let operands = body.operands(inst).iter();
+    operands.clone().all(|operand| operand.is_constant()).then(|| operands.filter_map(|it| it.as_constant()).collect())
 }
 
 /// The `ret` after a `musttail` call has to name that call, so its result is only replaced if the call goes too.

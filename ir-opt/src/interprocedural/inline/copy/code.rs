@@ -27,6 +27,7 @@ impl Copy<'_> {
                 Op::Alloca(..) if self.scratch.residue.static_size(self.callee(), block, inst).is_some() => {}
                 Op::Phi => self.copy_phi(block, inst),
                 Op::Select if let Some(chosen) = self.chosen_by(inst) => self.define(inst, chosen),
+                Op::GetElementPtr(_) if let Some(base) = self.unmoved_base(inst) => self.define(inst, base),
                 Op::Call(..) => self.copy_call(block, inst),
                 Op::LandingPad(_) => self.copy_landing_pad(inst),
                 op if op.is_terminator() => self.copy_terminator(block, inst),
@@ -64,6 +65,13 @@ impl Copy<'_> {
             Constant::FALSE => Some(self.value(if_false)),
             _ => None,
         }
+    }
+
+    /// The base of a `getelementptr` that adds nothing, as one for a first field does.
+    fn unmoved_base(&self, address: Inst) -> Option<Value> {
+        let (&base, indices) = self.from.body.operands(address).split_first()?;
+        let is_zero = |&index: &Value| self.context.as_unsigned(index) == Some(0);
+        (self.from.body[address].ty.is_ptr() && indices.iter().all(is_zero)).then(|| self.value(base))
     }
 
     fn copy_phi(&mut self, block: Block, phi: Inst) {
