@@ -31,16 +31,20 @@ pub struct Measurement<'a> {
     pub product: Option<Pair<(f64, f64)>>,
 }
 
-/// Times a job. Panics if a command fails, or if the two compiled programs print different things.
-pub fn measure<'a>(job: &'static Job, program: Option<&'a Program>) -> Measurement<'a> {
+/// Times a job, or says that LLVM's command fails: `llvm-diff` crashes on some modules. Panics if ours fails, or if the
+/// two compiled programs print different things.
+pub fn measure<'a>(job: &'static Job, program: Option<&'a Program>) -> Option<Measurement<'a>> {
     let folder = Folder::new();
     if let Some((program, flavor)) = program.zip(job.flavor) {
         std::os::unix::fs::symlink(program.module(flavor), folder.path().join("in.ll")).expect("a link can be made");
     }
     folder.shell_with_llvm(job.preparation).success();
-    let cost: Pair<Cost> = best_of_each(&folder, job.commands);
+    let Some(cost) = best_of_each(&folder, job.commands) else {
+        eprintln!("{:9} {:10} left out: LLVM's command fails", job.name, program.map_or("", |program| &program.name));
+        return None;
+    };
     let product = program.filter(|_| job.output == Output::Objects).map(|program| run_objects(&folder, program));
-    Measurement { job, program, cost, product }
+    Some(Measurement { job, program, cost, product })
 }
 
 fn run_objects(folder: &Folder, program: &Program) -> Pair<(f64, f64)> {
@@ -50,7 +54,8 @@ fn run_objects(folder: &Folder, program: &Program) -> Pair<(f64, f64)> {
         table.split_whitespace().find_map(|word| word.parse().ok()).expect("`size` prints the text's size first")
     };
     let sizes = Pair { ours: link("ours"), llvm: link("llvm") };
-    let runs: Pair<Cost> = best_of_each(folder, Pair { ours: "./ours >ours.txt", llvm: "./llvm >llvm.txt" });
+    let runs: Pair<Cost> =
+        best_of_each(folder, Pair { ours: "./ours >ours.txt", llvm: "./llvm >llvm.txt" }).expect("LLVM's program runs");
     assert_eq!(folder.read("ours.txt"), folder.read("llvm.txt"), "{} is compiled wrongly", program.name);
     Pair { ours: (runs.ours.wall, sizes.ours), llvm: (runs.llvm.wall, sizes.llvm) }
 }

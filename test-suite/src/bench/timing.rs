@@ -20,19 +20,21 @@ pub struct Cost {
     pub peak_memory: f64,
 }
 
-/// Runs two commands in turn, and gives the quickest run of each.
-pub fn best_of_each(folder: &Folder, commands: Pair<&str>) -> Pair<Cost> {
-    let run = |command: &str| measure(folder.command_with_llvm(command));
+/// Runs two commands in turn, and gives the quickest run of each. `None` if LLVM's fails; panics if ours does.
+pub fn best_of_each(folder: &Folder, commands: Pair<&str>) -> Option<Pair<Cost>> {
+    let ours = || measure(folder.command_with_llvm(commands.ours)).unwrap_or_else(|| panic!("{} fails", commands.ours));
+    let llvm = || measure(folder.command_with_llvm(commands.llvm));
     let quicker = |first: Cost, second: Cost| if second.wall < first.wall { second } else { first };
-    let first = Pair { ours: run(commands.ours), llvm: run(commands.llvm) };
-    (1..ROUNDS).fold(first, |best, _| Pair {
-        ours: quicker(best.ours, run(commands.ours)),
-        llvm: if best.llvm.wall < SLOW_SECONDS { quicker(best.llvm, run(commands.llvm)) } else { best.llvm },
+    (1..ROUNDS).try_fold(Pair { ours: ours(), llvm: llvm()? }, |best, _| {
+        Some(Pair {
+            ours: quicker(best.ours, ours()),
+            llvm: if best.llvm.wall < SLOW_SECONDS { quicker(best.llvm, llvm()?) } else { best.llvm },
+        })
     })
 }
 
 #[expect(clippy::zombie_processes, reason = "`wait4` reaps it")]
-fn measure(mut command: Command) -> Cost {
+fn measure(mut command: Command) -> Option<Cost> {
     let start = Instant::now();
     let child = command.stdin(Stdio::null()).stdout(Stdio::null()).spawn().expect("bash starts");
     let mut status: libc::c_int = -1;
@@ -44,7 +46,7 @@ fn measure(mut command: Command) -> Cost {
         usage
     };
     let wall: f64 = start.elapsed().as_secs_f64();
-    assert_eq!(status, 0, "{:?} has failed", command.get_args().last().unwrap_or_default());
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-    Cost { wall, cpu: seconds(usage.ru_utime) + seconds(usage.ru_stime), peak_memory: usage.ru_maxrss as f64 }
+    let cpu: f64 = seconds(usage.ru_utime) + seconds(usage.ru_stime);
+    (status == 0).then_some(Cost { wall, cpu, peak_memory: usage.ru_maxrss as f64 })
 }

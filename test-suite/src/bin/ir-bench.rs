@@ -32,7 +32,7 @@ fn main() -> std::io::Result<()> {
         None => vec![None],
     };
     let all: Vec<Measurement<'_>> = (JOBS.iter().filter(|job| is_wanted(&jobs, job.name)))
-        .flat_map(|job| inputs(job).into_iter().map(move |program| measure(job, program)))
+        .flat_map(|job| inputs(job).into_iter().filter_map(move |program| measure(job, program)))
         .inspect(|measurement| eprintln!("{}", measurement.summary()))
         .collect();
     print!("{}", report::by_job(&all));
