@@ -65,11 +65,15 @@ impl Shell<'_> {
 
     fn run_watched(&self, watchdog: &mut Child) -> io::Result<Execution> {
         let (reader, writer) = io::pipe()?;
-        let mut bash: Child = Command::new("bash")
+        let path: OsString = self.path_variable()?;
+        // To search a changed PATH itself, the standard library would fork, which costs more than a small test.
+        let mut places = env::split_paths(&path).map(|folder| self.folder.join(folder).join("bash"));
+        let mut bash: Child = Command::new(places.find(|place| place.is_file()).unwrap_or_else(|| "bash".into()))
+            .arg0("bash")
             .arg(SCRIPT_NAME)
             .current_dir(self.folder)
             .envs(&self.config.environment)
-            .env("PATH", self.path_variable()?)
+            .env("PATH", path)
             .stdin(Stdio::null())
             .stdout(writer.try_clone()?)
             .stderr(writer)

@@ -23,6 +23,19 @@ pub enum Output {
     Objects,
 }
 
+/// Commands that make a folder of 200 tests from a `printf` format, for both runners.
+macro_rules! with_tests {
+    ($test:literal) => {
+        concat!(
+            "mkdir tests && for i in {1..200}; do printf '",
+            $test,
+            r#"' >tests/$i.ll; done
+            printf '[substitutions]\nopt = "ir-opt"\n' >tests/lit.toml
+            printf 'import lit.formats\nconfig.suffixes = [".ll"]\nconfig.test_format = lit.formats.ShTest()\n' >tests/lit.cfg"#
+        )
+    };
+}
+
 /// Every job, in the order of the report.
 #[rustfmt::skip]
 pub static JOBS: &[Job] = &[
@@ -55,9 +68,10 @@ pub static JOBS: &[Job] = &[
         "ir-filecheck checks <in.ll",
         "FileCheck checks <in.ll")
         .after(r"sed -nE 's/^define [^@]*(@[-_a-zA-Z0-9.]+\().*/CHECK-LABEL: define {{.*}}\1\nCHECK: [[OP:ret|br|unreachable]]/p' in.ll >checks"),
-    job("lit", "`ir-lit` on 200 small tests", Flavor::Raw, "ir-lit tests", "lit tests")
-        .alone(r#"mkdir tests && for i in {1..200}; do echo "; RUN: grep -q RUN %s" >tests/$i.ll; done &&
-            printf 'import lit.formats\nconfig.suffixes = [".ll"]\nconfig.test_format = lit.formats.ShTest()\n' >tests/lit.cfg"#),
+    job("lit", "`ir-lit` on 200 tests that only run `grep`", Flavor::Raw, "ir-lit tests", "lit tests")
+        .alone(with_tests!(r"; RUN: grep -q RUN %%s\n")),
+    job("suite", "`ir-lit` on 200 tests of a pass and `FileCheck`", Flavor::Raw, "ir-lit tests", "lit tests")
+        .alone(with_tests!(r"; RUN: opt -S -passes=sccp %%s | FileCheck %%s\n; CHECK: ret i8 3\ndefine i8 @f() {\n%%a = add i8 1, 2\nret i8 %%a\n}\n")),
 ];
 
 const fn job(name: &'static str, title: &'static str, flavor: Flavor, ours: &'static str, llvm: &'static str) -> Job {
