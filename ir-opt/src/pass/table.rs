@@ -29,6 +29,7 @@ pub static PASSES: &[Pass] = &[
     function::<scalar::SelectOptimize>("select-optimize", "Branch where a select would make each round of a loop wait for memory").needs(&[Opcode::Select]).class("SelectOptimizePass"),
     function::<scalar::LoopUnroll>("loop-unroll-full", "Unroll loops that run a few times").class("LoopFullUnrollPass"),
     function::<scalar::LoopVectorize>("loop-vectorize", "Do several rounds of a simple loop at once, in vectors").needs(&[Opcode::Phi]),
+    function::<scalar::Reassociate>("reassociate", "Shorten long chains of sums and bitwise operations").class("ReassociatePass"),
     function::<scalar::Dce>("dce", "Remove instructions that have no effect and no user").class("DCEPass"),
     function::<scalar::Adce>("adce", "Remove all that no effect depends on, branches and cycles of phis too").class("ADCEPass"),
     function::<scalar::TailCallElim>("tailcallelim", "Turn tail recursion into loops, and mark tail calls").needs(&[Opcode::Call]).class("TailCallElimPass"),

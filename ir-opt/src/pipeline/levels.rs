@@ -8,8 +8,8 @@ const PREPARE: &str = "lower-expect,sroa";
 /// Runs on each function after calls have been inlined into it, and before it is inlined anywhere.
 const SIMPLIFY: &str = "if-inlined(sroa),gvn<combine>,jump-threading,simplifycfg";
 /// Runs once on the functions that are left.
-const FINISH: &str = "loop-rotate,licm,indvars,loop-unroll-full,loop-idiom,memcpyopt,sroa,gvn<combine>,\
-                      dse,simplifycfg<switch-to-lookup>,loop-vectorize,select-optimize";
+const FINISH: &str = "memcpyopt,loop-rotate,licm,indvars,loop-unroll-full,loop-idiom,sroa,gvn<combine>,\
+                      dse,simplifycfg<switch-to-lookup>,loop-vectorize,select-optimize,reassociate";
 
 /// The pipeline of a level.
 pub(super) fn pipeline(level: &str) -> Option<String> {

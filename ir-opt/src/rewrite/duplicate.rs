@@ -20,20 +20,26 @@ pub(crate) fn duplication_cost(module: &Module, body: &Body, block: Block, limit
     let (&terminator, insts) = body[block].insts.split_last()?;
     let mut cost: usize = 0;
     for &inst in insts {
-        let InstData { op, ty, .. } = body[inst];
-        cost += match op {
-            _ if ty == Type::TOKEN || op.is(Properties::PAD) => return None,
-            Op::Alloca(..) => return None,
-            Op::Phi | Op::Trunc | Op::PtrToInt | Op::IntToPtr | Op::Freeze | Op::ExtractValue => 0,
-            Op::GetElementPtr(_) if body.operands(inst)[1..].iter().all(|index| index.is_constant()) => 0,
-            Op::Call(..) => call_cost(module, body, inst)?,
-            _ => 1,
-        };
+        cost += copy_cost(module, body, inst)?;
         if cost > limit {
             return None;
         }
     }
     matches!(body[terminator].op, Op::Br | Op::Switch).then_some(cost)
+}
+
+/// The same for one instruction that is no terminator.
+#[inline]
+pub(crate) fn copy_cost(module: &Module, body: &Body, inst: Inst) -> Option<usize> {
+    let InstData { op, ty, .. } = body[inst];
+    match op {
+        _ if ty == Type::TOKEN || op.is(Properties::PAD) => None,
+        Op::Alloca(..) => None,
+        Op::Phi | Op::Trunc | Op::PtrToInt | Op::IntToPtr | Op::Freeze | Op::ExtractValue => Some(0),
+        Op::GetElementPtr(_) if body.operands(inst)[1..].iter().all(|index| index.is_constant()) => Some(0),
+        Op::Call(..) => call_cost(module, body, inst),
+        _ => Some(1),
+    }
 }
 
 fn call_cost(module: &Module, body: &Body, call: Inst) -> Option<usize> {

@@ -25,8 +25,8 @@ const MAX_TRACKED: usize = 8;
 
 /// A `memcpy` of a constant number of bytes.
 #[derive(Clone, Copy)]
-struct Transfer {
-    target: Location,
+pub(super) struct Transfer {
+    pub target: Location,
     source: Location,
     /// The source's address and alignment.
     from: (Value, Align),
@@ -47,6 +47,8 @@ impl FunctionPass for ForwardCopies {
         if !body.insts().any(|inst| as_copy(job.module, body, inst).is_some_and(fills_slot)) {
             return Changed::Nothing;
         }
+        let replaced: Changed = super::constant_slots::read_from_constants(body, job);
+        job.invalidate(replaced);
         let cfg = job.cfg(body);
         self.aliases.prepare(job.subject(body), cfg.reverse_postorder());
         let forwarded: usize = cfg.reverse_postorder().iter().map(|&block| self.scan(job, body, block)).sum();
@@ -55,7 +57,7 @@ impl FunctionPass for ForwardCopies {
             body.sweep(job.context, &mut Forwarding::default());
         }
         job.report.count("reads forwarded", forwarded);
-        Changed::Instructions.when(forwarded > 0)
+        replaced | Changed::Instructions.when(forwarded > 0)
     }
 }
 
@@ -128,7 +130,7 @@ fn is_slot(body: &Body, object: Value) -> bool {
 }
 
 #[inline]
-fn as_copy(module: &Module, body: &Body, inst: Inst) -> Option<Transfer> {
+pub(super) fn as_copy(module: &Module, body: &Body, inst: Inst) -> Option<Transfer> {
     let (Op::Call(..), &[to, from, length, volatile, _]) = (body[inst].op, body.operands(inst)) else { return None };
     let context = &module.context;
     let is_plain: bool = module.called_intrinsic(body, inst)? == Intrinsic::MemCpy

@@ -41,7 +41,7 @@ pub(super) struct Scratch {
     /// The constant of the `switch` case that leads to each block.
     cases: Vec<Option<Value>>,
     /// The new contents of the current block.
-    kept: Vec<Inst>,
+    pub kept: Vec<Inst>,
 }
 
 pub(super) struct Combiner<'a> {

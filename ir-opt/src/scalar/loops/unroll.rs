@@ -1,7 +1,8 @@
 //! Unrolls completely an innermost loop that runs a small, known number of times.
 //!
 //! The count comes from running the latch's test through the constant folder. Every round but the last is then a copy
-//! of the loop's blocks, and the last is the loop itself without its back edge. Later passes fold the counter away.
+//! of the loop's blocks, and the last is the loop itself without its back edge. The counter is then folded away,
+//! so that the loop around may follow, and `sroa` sees constant indices.
 
 use ir_core::analysis::Loop;
 use ir_core::{Block, Body, Constant, Inst, InstData, KnownAttachment, Module, Op, Properties, Value, fold};
@@ -10,21 +11,31 @@ use smallvec::SmallVec;
 use super::counted::input;
 use super::{Nest, loop_options, only};
 use crate::pass::{Changed, FunctionPass, Job};
-use crate::rewrite::{Duplicator, duplication_cost};
+use crate::rewrite::{Duplicator, copy_cost};
+use crate::scalar::InstSimplify;
 
+/// Longer loops are left to the vectorizer, unless they read a constant table.
 const MAX_ROUNDS: usize = 16;
-/// The most instructions in the unrolled code.
-const MAX_TOTAL_COST: usize = 160;
-const MAX_BLOCKS: usize = 8;
+const MAX_ROUNDS_OVER_TABLE: usize = 32;
+/// The most instructions in the unrolled code, not counting those that fold.
+const MAX_TOTAL_COST: usize = 192;
+/// The most instructions that are copied, whatever becomes of them.
+const MAX_COPIED: usize = 1024;
+const MAX_NESTING: usize = 3;
+const MAX_BLOCKS: usize = 24;
 const MAX_PHIS: usize = 16;
 /// Each copy takes time in proportion to the edges of the blocks next to it.
 const MAX_EDGES: usize = 64;
-const MAX_EVALUATION_DEPTH: u32 = 4;
+const MAX_EVALUATION_DEPTH: u32 = 5;
 
 #[derive(Default)]
 pub(crate) struct LoopUnroll {
     duplicator: Duplicator,
+    folder: InstSimplify,
 }
+
+/// The phis of a loop's header whose values are known in some round.
+type Counters = SmallVec<[(Inst, Constant); 4]>;
 
 struct Plan {
     current: Loop,
@@ -38,17 +49,27 @@ impl FunctionPass for LoopUnroll {
         if job.attrs.has(ir_core::AttrKind::OptSize) {
             return Changed::Nothing;
         }
-        Nest::run(body, job, |nest, body, job| {
-            let plans: Vec<Plan> =
-                nest.loops.all().filter_map(|current| plan(job.module, nest, body, current)).collect();
-            plans.iter().for_each(|plan| self.unroll(job, nest, body, plan));
-            job.report.count("loops unrolled", plans.len());
-            self.duplicator.finish(body, job)
-        })
+        let mut changed = Changed::Nothing;
+        for _ in 0..MAX_NESTING {
+            let unrolled: Changed = Nest::run(body, job, |nest, body, job| self.unroll_innermost(nest, body, job));
+            if !unrolled.any() {
+                break;
+            }
+            changed = unrolled | self.folder.run(body, job);
+            job.invalidate(changed);
+        }
+        changed
     }
 }
 
 impl LoopUnroll {
+    fn unroll_innermost(&mut self, nest: &Nest, body: &mut Body, job: &mut Job<'_>) -> Changed {
+        let plans: Vec<Plan> = nest.loops.all().filter_map(|current| plan(job.module, nest, body, current)).collect();
+        plans.iter().for_each(|plan| self.unroll(job, nest, body, plan));
+        job.report.count("loops unrolled", plans.len());
+        self.duplicator.finish(body, job)
+    }
+
     fn unroll(&mut self, job: &Job<'_>, nest: &Nest, body: &mut Body, &Plan { current, latch, exit, rounds }: &Plan) {
         let header: Block = nest.loops.header(current);
         // The blocks whose edges into the loop lead to the round that is being copied.
@@ -89,25 +110,33 @@ fn plan(module: &Module, nest: &Nest, body: &Body, current: Loop) -> Option<Plan
         && [entry, latch].iter().all(|&block| body[body.terminator(block)].op == Op::Br)
         && blocks.iter().all(is_simple)
         && !loop_options(&module.context, body, branch).any(|(name, _)| name == b"llvm.loop.unroll.disable");
-    let rounds: usize = is_eligible.then(|| count_rounds(module, body, header, entry, latch))??;
-    let cost: usize = blocks
-        .iter()
-        .map(|&block| Some(1 + duplication_cost(module, body, block, MAX_TOTAL_COST)?))
-        .sum::<Option<usize>>()?;
-    // The counter, its test and its branch all go.
-    (rounds > 1 && rounds * cost.saturating_sub(3) <= MAX_TOTAL_COST).then_some(Plan { current, latch, exit, rounds })
+    let (rounds, counters): (usize, Counters) =
+        is_eligible.then(|| count_rounds(module, body, header, entry, latch))??;
+    let insts = || blocks.iter().flat_map(|&block| &body[block].insts).copied();
+    (rounds > 1 && insts().nth(MAX_COPIED / rounds).is_none()).then_some(())?;
+    let is_known = |&value: &Value| evaluate(module, body, &counters, value, 0).is_some();
+    let cost_of = |inst: Inst| match (body[inst].op, body.operands(inst)) {
+        (Op::Br | Op::Switch, operands) => Some(usize::from(!operands.first().is_none_or(is_known))),
+        (op, _) if op.is_terminator() => None,
+        (Op::GetElementPtr(_), [_, indices @ ..]) if indices.iter().all(is_known) => Some(0),
+        _ if is_known(&inst.into()) => Some(0),
+        _ => copy_cost(module, body, inst),
+    };
+    let reads_table = || insts().any(|inst| matches!(body[inst].op, Op::Load(_)) && is_known(&inst.into()));
+    let is_small: bool = rounds * insts().map(cost_of).sum::<Option<usize>>()? <= MAX_TOTAL_COST;
+    (is_small && (rounds <= MAX_ROUNDS || reads_table())).then_some(Plan { current, latch, exit, rounds })
 }
 
-/// How often the latch runs before it leaves the loop.
-fn count_rounds(module: &Module, body: &Body, header: Block, entry: Block, latch: Block) -> Option<usize> {
+/// How often the latch runs before it leaves the loop, and what is known in the last round.
+fn count_rounds(module: &Module, body: &Body, header: Block, entry: Block, latch: Block) -> Option<(usize, Counters)> {
     let initial =
         body.phis(header).take(MAX_PHIS).filter_map(|phi| Some((phi, input(body, phi, entry)?.as_constant()?)));
-    let mut known: SmallVec<[(Inst, Constant); 4]> = initial.collect();
+    let mut known: Counters = initial.collect();
     let branch: Inst = body.terminator(latch);
-    for round in 1..=MAX_ROUNDS {
+    for round in 1..=MAX_ROUNDS_OVER_TABLE {
         let condition: Constant = evaluate(module, body, &known, body.operands(branch)[0], 0)?;
         if body.target_for(&module.context, branch, condition)? != header {
-            return Some(round);
+            return Some((round, known));
         }
         known = known
             .iter()
@@ -125,7 +154,8 @@ fn evaluate(module: &Module, body: &Body, known: &[(Inst, Constant)], value: Val
         return evaluate(module, body, known, constant.into(), depth);
     }
     let InstData { op, ty, flags, .. } = body[inst];
-    if depth >= MAX_EVALUATION_DEPTH || !op.is(Properties::PURE) || op == Op::Freeze {
+    let is_repeatable: bool = op.is(Properties::PURE) || matches!(op, Op::Load(access) if access.is_plain());
+    if depth >= MAX_EVALUATION_DEPTH || !is_repeatable || op == Op::Freeze {
         return None;
     }
     let operands = body.operands(inst).iter().map(|&operand| evaluate(module, body, known, operand, depth + 1));

@@ -12,13 +12,15 @@ use crate::fuzz::types::{I1, I32, Type};
 pub type Statement = fn(&mut Generator<'_>);
 
 /// The statements that hold no others.
-const SIMPLE: [Statement; 13] = [
+const SIMPLE: [Statement; 15] = [
     |this| this.assign(),
     |this| this.store_to_region(),
     |this| this.bulk_write(),
     |this| this.pattern(),
     |this| this.pattern(),
     |this| this.overlapping_accesses(),
+    |this| this.hashing(),
+    |this| this.hashing(),
     |this| this.call_statement(),
     |this| this.leave_early(),
     |this| this.report(),

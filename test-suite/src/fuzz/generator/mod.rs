@@ -19,6 +19,7 @@ mod control;
 mod digest;
 mod floats;
 mod functions;
+mod hashing;
 mod integers;
 mod kernels;
 mod loops;

@@ -67,7 +67,7 @@ impl Combiner<'_> {
         }
     }
 
-    fn two_variables(&mut self, Binary { op, ty, left, right, .. }: Binary) -> Option<Value> {
+    fn two_variables(&mut self, binary @ Binary { op, ty, left, right, .. }: Binary) -> Option<Value> {
         for (first, second) in [(left, right), (right, left)] {
             let found: Option<Value> = match op {
                 // x & ~x => 0
@@ -90,6 +90,7 @@ impl Combiner<'_> {
                 self.make_cast(Op::ZExt, ty, both)
             }
             _ if ty == Type::I1 && op != Op::Xor => self.merge_tests(op, left, right),
+            _ if op != Op::And => self.join_bytes(binary),
             _ => None,
         }
     }

@@ -83,23 +83,20 @@ impl Combiner<'_> {
     fn truncate(&mut self, ty: Type, flags: Flags, operand: Value) -> Option<Value> {
         let (bits, wide): (u32, u32) = (ty.int_bits()?, self.type_of(operand).int_bits()?);
         let stripped: Value = if wide <= 64 { self.strip(operand, zero_extend(u64::MAX, bits)) } else { operand };
-        let is_extended =
-            |value: Value| matches!(self.parts(value), (Op::ZExt | Op::SExt, &[x]) if self.type_of(x) == ty);
         match self.parts(operand) {
             (Op::Trunc, &[x]) => self.make(Op::Trunc, ty, flags & self.flags_of(operand), &[x]),
             (extension @ (Op::ZExt | Op::SExt), &[x]) => self.resize(extension, ty, x),
             _ if stripped != operand => self.make_cast(Op::Trunc, ty, stripped),
-            // trunc (ext x op ext y) => x op y, where the low bits do not depend on the high ones
-            (op @ (Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor), &[x, y])
-                if self.has_one_use(operand)
-                    && (is_register_width(ty) || ty == Type::I1)
-                    && ((is_extended(x) && (is_extended(y) || y.is_constant())) || (wide > 64 && op != Op::Mul)) =>
+            // trunc (x op y) => trunc x op trunc y, where x and y need several registers
+            (op @ (Op::Add | Op::Sub | Op::And | Op::Or | Op::Xor), &[x, y])
+                if wide > 64 && self.has_one_use(operand) && (is_register_width(ty) || ty == Type::I1) =>
             {
                 let (x, y): (Value, Value) = (self.make_cast(Op::Trunc, ty, x)?, self.make_cast(Op::Trunc, ty, y)?);
                 self.make_binary(op, x, y)
             }
             // trunc (x << c) => 0, if all of x is shifted out
-            (Op::Shl, &[_, amount]) if self.wide_number(amount)? >= bits.into() => Some(self.int(ty, 0)),
+            (Op::Shl, &[_, amount]) if self.wide_number(amount) >= Some(bits.into()) => Some(self.int(ty, 0)),
+            (_, &[_, _]) => self.narrow_tree(ty, operand),
             _ => None,
         }
     }

@@ -6,7 +6,7 @@ use super::Combiner;
 use crate::facts::Subject;
 use crate::facts::alias::{Location, access_of, reads_constant_memory};
 use crate::rewrite::prepare_merge;
-use crate::scalar::combine::memory::Content;
+use crate::scalar::combine::memory::{Content, Point};
 
 impl Combiner<'_> {
     /// The value of an earlier load or store that a load would give again.
@@ -43,8 +43,18 @@ impl Combiner<'_> {
         let known: Option<Content> = self.scratch.memory.latest(address).filter(|content| content.value == value);
         if self.context.is_undef_or_poison(value) || known.is_some_and(|content| self.still_holds(&content, store)) {
             self.remove(store);
+        } else {
+            self.store_together(store);
         }
         None
+    }
+
+    /// Whether an earlier load could be done again here, with the same result.
+    pub(super) fn can_repeat(&mut self, load: Inst) -> bool {
+        let known: Option<Content> = self.scratch.memory.latest(self.body.operands(load)[0]);
+        (known.filter(|content| self.powers.reuses && content.value == load.into()))
+            .zip(Location::accessed_by(self.context, self.body, load))
+            .is_some_and(|(content, location)| self.is_unwritten_since(content.point, &location))
     }
 
     pub(in crate::scalar::combine) fn record_store(&mut self, store: Inst) {
@@ -53,7 +63,7 @@ impl Combiner<'_> {
         }
     }
 
-    fn plain_access(&self, inst: Inst) -> Option<(Value, Type)> {
+    pub(super) fn plain_access(&self, inst: Inst) -> Option<(Value, Type)> {
         access_of(self.context, self.body, inst)
             .filter(|_| self.body[inst].op.access().is_some_and(|access| access.is_plain()))
     }
@@ -80,16 +90,20 @@ impl Combiner<'_> {
     fn still_holds(&mut self, content: &Content, access: Inst) -> bool {
         let subject = Subject { module: self.module, function: self.function, body: self.body };
         let Some(mut location) = Location::accessed_by(self.context, self.body, access) else { return false };
-        let is_global: bool = self.powers.is_global;
         if matches!(self.body[access].op, Op::Store(_)) {
             // A store may change the type of what it overwrites.
             location = location.untyped();
         } else if reads_constant_memory(subject, access, &location) {
             return true;
         }
-        let here = self.scratch.memory.here(self.block);
-        self.scratch.memory.all_writes_between(self.cfg, content.point, here, |aliases, write| {
-            subject.body.is_removed(write) || (is_global && !aliases.may_write(subject, write, &location))
+        self.is_unwritten_since(content.point, &location)
+    }
+
+    fn is_unwritten_since(&mut self, start: Point, location: &Location) -> bool {
+        let subject = Subject { module: self.module, function: self.function, body: self.body };
+        let (here, is_global): (Point, bool) = (self.scratch.memory.here(self.block), self.powers.is_global);
+        self.scratch.memory.all_writes_between(self.cfg, start, here, |aliases, write| {
+            subject.body.is_removed(write) || (is_global && !aliases.may_write(subject, write, location))
         })
     }
 }

@@ -8,12 +8,14 @@ mod address;
 mod aggregate;
 mod arithmetic;
 mod bitwise;
+mod bytes;
 mod call;
 mod cast;
 mod compare;
 mod control;
 mod float;
 mod memory;
+mod narrow;
 mod select;
 mod shift;
 
@@ -59,9 +61,8 @@ impl Combiner<'_> {
             self.put_constant_right(inst);
         }
         match op {
-            Op::Add | Op::Sub | Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
-                self.arithmetic(self.binary_parts(inst))
-            }
+            Op::Add => self.arithmetic(self.binary_parts(inst)).or_else(|| self.join_bytes(self.binary_parts(inst))),
+            Op::Sub | Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.arithmetic(self.binary_parts(inst)),
             Op::And | Op::Or | Op::Xor => self.bitwise(self.binary_parts(inst)),
             Op::Shl | Op::LShr | Op::AShr => self.shift(self.binary_parts(inst)),
             Op::FNeg | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FpTrunc => self.float(inst),
