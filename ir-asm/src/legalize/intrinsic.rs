@@ -12,6 +12,12 @@ impl<'a> Legalizer<'a> {
         operation: Operation<'_>,
         arguments: &[Value],
     ) -> Value {
+        let result: Value = self.expansion_of(intrinsic, operation, arguments);
+        self.note_clamp(result, intrinsic, arguments);
+        result
+    }
+
+    fn expansion_of(&mut self, intrinsic: Intrinsic, operation: Operation<'_>, arguments: &[Value]) -> Value {
         use Intrinsic::*;
         let ty: Type = operation.ty;
         if let Some(result) = self.expand_vector_intrinsic(intrinsic, ty, arguments) {

@@ -98,6 +98,7 @@ struct Legalizer<'a> {
     /// Facts about the handles of vectors.
     known: HashMap<Value, vector::Known>,
     recipes: HashMap<Value, vector::Recipe>,
+    clamps: HashMap<Value, vector::Clamp>,
     /// Whether an operation on constants may be done now, which takes the default rounding and raises no exception.
     folds_floats: bool,
     /// Where results go that are computed only for the exceptions that they raise.
@@ -151,6 +152,7 @@ pub(crate) fn legalize(
         result_attrs: module.context.signature_data(interface.signature).result_attrs,
         known: HashMap::default(),
         recipes: HashMap::default(),
+        clamps: HashMap::default(),
         folds_floats: true,
         sink: None,
         refusal: None,

@@ -61,3 +61,16 @@ define <4 x float> @third_everywhere(<4 x float> %v) {
   %r = insertelement <4 x float> %c, float %x, i32 3
   ret <4 x float> %r
 }
+
+; CHECK-LABEL: clamped_to_bytes:
+; CHECK-NOT: pcmp
+; CHECK: packssdw %xmm1, %xmm0
+; CHECK-NOT: pand
+; CHECK: packuswb
+define <8 x i8> @clamped_to_bytes(<4 x i32> %a, <4 x i32> %b) {
+  %x = shufflevector <4 x i32> %a, <4 x i32> %b, <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  %raised = call <8 x i32> @llvm.smax.v8i32(<8 x i32> %x, <8 x i32> zeroinitializer)
+  %clamped = call <8 x i32> @llvm.smin.v8i32(<8 x i32> %raised, <8 x i32> splat (i32 255))
+  %r = trunc <8 x i32> %clamped to <8 x i8>
+  ret <8 x i8> %r
+}

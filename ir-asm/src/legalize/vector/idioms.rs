@@ -34,7 +34,9 @@ impl Legalizer<'_> {
             }
             _ if !operands.iter().all(is_packed) => None,
             (Op::Trunc, &[wide]) if self.is_mask(ty) => self.signs_of(self.shifted(wide, self.bits_of(wide) - 1)?),
-            (Op::Trunc, &[wide]) => self.high_product(wide, ty).or_else(|| self.average(wide, ty)),
+            (Op::Trunc, &[wide]) => {
+                self.high_product(wide, ty).or_else(|| self.average(wide, ty)).or_else(|| self.pack_clamped(wide, ty))
+            }
             (Op::ICmp(IntPredicate::Slt), &[value, zero]) if self.context.is_zero(zero) => self.signs_of(value),
             (Op::BitCast, &[mask]) if ty.is_int() && self.is_mask(self.type_of(mask)) => self.gather_signs(mask, ty),
             (Op::Mul, &[left, right]) if self.element_bits(ty) == 64 => self.dword_product([left, right]),

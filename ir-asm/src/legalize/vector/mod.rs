@@ -13,6 +13,7 @@ mod intrinsic;
 mod memory;
 mod native;
 mod passing;
+mod saturate;
 mod shuffle;
 mod x86;
 
@@ -22,6 +23,7 @@ use ir_core::{EntityRef, Op, Properties, Type, Value};
 pub(super) use idioms::Recipe;
 pub(crate) use native::{Native, Operands, Outcome};
 pub(super) use passing::Width;
+pub(super) use saturate::Clamp;
 pub(super) use x86::is_x86_computation;
 
 use super::shape::{MAX_INT_BITS, Shape};

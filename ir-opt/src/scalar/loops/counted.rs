@@ -9,6 +9,8 @@ use crate::rewrite::Emitter;
 
 const MAX_INSTS: usize = 96;
 const MAX_EXPRESSION_DEPTH: u32 = 8;
+/// A 32-bit index that is extended may move this far in a round, so that checking it can't overflow.
+const MAX_INDEX_STEP: u32 = 1 << 12;
 
 /// A rotated loop whose every instruction runs in every round.
 pub(super) struct StraightLoop {
@@ -69,6 +71,18 @@ impl StraightLoop {
             extensions: SmallVec::new(),
             first_values: SmallVec::new(),
         })
+    }
+
+    /// Takes each extended 32-bit value that moves by a small step not to wrap.
+    pub fn admit_extensions(&mut self, context: &Context, body: &Body) {
+        for inst in self.insts.clone() {
+            if let (Op::SExt | Op::ZExt, Type::I64, &[narrow]) = (body[inst].op, body[inst].ty, body.operands(inst))
+                && body.value_type(context, narrow) == Type::I32
+                && self.stride(context, body, narrow).is_some_and(|step| (step as i32).unsigned_abs() <= MAX_INDEX_STEP)
+            {
+                self.extensions.push(inst);
+            }
+        }
     }
 
     /// The test that ends the loop, if it tells how many rounds there are at least.

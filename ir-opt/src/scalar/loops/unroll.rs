@@ -5,11 +5,12 @@
 //! so that the loop around may follow, and `sroa` sees constant indices.
 
 use ir_core::analysis::Loop;
-use ir_core::{Block, Body, Constant, Inst, InstData, KnownAttachment, Module, Op, Properties, Value, fold};
+use ir_core::{Block, Body, Constant, Context, Inst, InstData, KnownAttachment, Module, Op, Properties, Value, fold};
 use smallvec::SmallVec;
 
-use super::counted::input;
+use super::counted::{StraightLoop, input};
 use super::{Nest, loop_options, only};
+use crate::facts::alias::{Location, access_of};
 use crate::pass::{Changed, FunctionPass, Job};
 use crate::rewrite::{Duplicator, copy_cost};
 use crate::scalar::InstSimplify;
@@ -21,6 +22,8 @@ const MAX_ROUNDS_OVER_TABLE: usize = 32;
 const MAX_TOTAL_COST: usize = 192;
 /// The most instructions that are copied, whatever becomes of them.
 const MAX_COPIED: usize = 1024;
+const MIN_VECTOR_ROUNDS: usize = 8;
+const VECTOR_BYTES: u64 = 16;
 const MAX_NESTING: usize = 3;
 const MAX_BLOCKS: usize = 24;
 const MAX_PHIS: usize = 16;
@@ -124,7 +127,33 @@ fn plan(module: &Module, nest: &Nest, body: &Body, current: Loop) -> Option<Plan
     };
     let reads_table = || insts().any(|inst| matches!(body[inst].op, Op::Load(_)) && is_known(&inst.into()));
     let is_small: bool = rounds * insts().map(cost_of).sum::<Option<usize>>()? <= MAX_TOTAL_COST;
-    (is_small && (rounds <= MAX_ROUNDS || reads_table())).then_some(Plan { current, latch, exit, rounds })
+    let fills_vectors = || {
+        let shape: Option<StraightLoop> = StraightLoop::new(&module.context, body, entry, blocks);
+        shape.is_some_and(|shape| suits_vectors(&module.context, body, shape, rounds))
+    };
+    (is_small && ((rounds <= MAX_ROUNDS && !fills_vectors()) || reads_table())).then_some(Plan {
+        current,
+        latch,
+        exit,
+        rounds,
+    })
+}
+
+/// Whether a loop only maps arrays to arrays of whole vectors. Local arrays of words gain more from becoming values.
+fn suits_vectors(context: &Context, body: &Body, mut shape: StraightLoop, rounds: usize) -> bool {
+    shape.admit_extensions(context, body);
+    let suits = |&inst: &Inst| match access_of(context, body, inst) {
+        Some((address, ty)) => context.store_size_of(ty).is_some_and(|size| {
+            let object: Option<Inst> = Location::new(context, body, address, None).object.as_inst();
+            shape.stride(context, body, address) == Some(size as i64)
+                && (rounds as u64 * size).is_multiple_of(VECTOR_BYTES)
+                && (size == 1 || object.is_none_or(|object| !matches!(body[object].op, Op::Alloca(..))))
+        }),
+        None => body[inst].op.is(Properties::PURE) || body[inst].op == Op::Br || shape.counter(inst).is_some(),
+    };
+    rounds >= MIN_VECTOR_ROUNDS
+        && shape.insts.iter().all(suits)
+        && shape.insts.iter().any(|&inst| matches!(body[inst].op, Op::Store(_)))
 }
 
 /// How often the latch runs before it leaves the loop, and what is known in the last round.

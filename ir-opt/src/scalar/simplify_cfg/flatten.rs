@@ -16,6 +16,8 @@ use crate::rewrite::{Emitter, Insertions, prepare_speculation};
 
 /// The most instructions, selects included, that run in place of a branch.
 const MAX_COST: usize = 4;
+/// The same where the branch is hard to predict.
+const MAX_COST_IN_SEARCH: usize = 5;
 /// The most instructions of an arm, counting those that cost nothing.
 const MAX_ARM_INSTS: usize = 6;
 /// Searching the phis of a join with more edges, once for each, would take too long.
@@ -99,7 +101,7 @@ impl Flattener<'_> {
             }
             choices.push((phi, values));
         }
-        (cost <= MAX_COST).then_some(())?;
+        (cost <= if self.orders_data(condition) { MAX_COST_IN_SEARCH } else { MAX_COST }).then_some(())?;
 
         self.body[head].insts.pop();
         arms().for_each(|arm| self.hoist(arm, head));
@@ -189,6 +191,15 @@ impl Flattener<'_> {
         let tested: Option<Value> = self.body.operands(self.body.terminator(join)).first().copied();
         let is_tested: bool = self.fork(join).is_some() && tested == Some(phi.into());
         (fits_register(ty) && !(is_tested && values.iter().any(|value| value.is_constant()))).then_some(1)
+    }
+
+    /// Whether a condition puts a loaded value and another variable in order, as a binary search does.
+    fn orders_data(&mut self, condition: Value) -> bool {
+        let is_order = |&inst: &Inst| matches!(self.body[inst].op, Op::ICmp(predicate) if !predicate.is_equality());
+        let Some(compare) = condition.as_inst().filter(is_order) else { return false };
+        self.forwarding.resolve_operands(self.body, compare);
+        let sources = || self.body.operands(compare).iter().filter_map(|operand| operand.as_inst());
+        sources().count() == 2 && sources().any(|source| matches!(self.body[source].op, Op::Load(_)))
     }
 
     fn is_predictable(&self, branch: Inst) -> bool {

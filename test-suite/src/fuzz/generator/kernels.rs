@@ -78,6 +78,7 @@ impl Generator<'_> {
         let (extension, conversion) = self.pick(&[("sext", "sitofp"), ("zext", "uitofp")]);
         match (&value.ty, ty) {
             (from, to) if from == to => value.clone(),
+            (Type::Int(from), Type::Int(to)) if from > to && self.one_in(3) => self.saturate(value, ty),
             (Type::Int(_), Type::Int(_)) => self.resize(extension, value, ty),
             (Type::Int(_), _) => self.cast(conversion, value, ty),
             (_, Type::Float(bits)) => self.cast(if *bits == 64 { "fpext" } else { "fptrunc" }, value, ty),
@@ -88,6 +89,19 @@ impl Generator<'_> {
                 self.select(&is_small, &truncated, &Value::zero(ty))
             }
         }
+    }
+
+    /// Clamps an integer to a narrower type's range, or nearly, and truncates it.
+    fn saturate(&mut self, value: &Value, ty: &Type) -> Value {
+        let half: i64 = 1 << (ty.bits() - 1);
+        let (least, most): (i64, i64) =
+            self.pick(&[(-half, half - 1), (0, 2 * half - 1), (0, half - 1), (-half, half)]);
+        let mut steps: [(&str, i64); 2] = [("smax", least), (self.pick(&["smin", "smin", "umin"]), most)];
+        self.rng.shuffle(&mut steps);
+        let clamped: Value = steps.into_iter().fold(value.clone(), |value, (extreme, bound)| {
+            self.intrinsic(extreme, &value.ty, &[&value, &Value::new(&value.ty, bound)])
+        });
+        self.cast("trunc", &clamped, ty)
     }
 
     /// One more value, from the latest of `values` and any others.

@@ -1,6 +1,6 @@
 //! Loads of what is known to be there, and stores of what is there already.
 
-use ir_core::{Inst, Op, Type, Value};
+use ir_core::{Flags, Inst, Op, Type, Value};
 
 use super::Combiner;
 use crate::facts::Subject;
@@ -18,8 +18,9 @@ impl Combiner<'_> {
             .latest(address)
             .filter(|content| self.can_convert(content.value, ty) && self.still_holds(content, load));
         let Some(content) = known else {
-            self.record(address, load.into(), Some(load));
-            return None;
+            let chosen: Option<Value> = self.choose_among_known(load, address, ty);
+            self.record(address, chosen.unwrap_or(load.into()), chosen.is_none().then_some(load));
+            return chosen;
         };
         if let Some(earlier) = content.load {
             prepare_merge(self.context, self.body, earlier, load);
@@ -35,6 +36,25 @@ impl Combiner<'_> {
         };
         self.record(address, content.value, content.load);
         self.make_cast(cast, ty, content.value)
+    }
+
+    /// `*(c ? p : q)  =>  c ? *p : *q`, if both are known, as after `std::max` has compared them.
+    fn choose_among_known(&mut self, load: Inst, address: Value, ty: Type) -> Option<Value> {
+        let (Op::Select, &[condition, first, second]) = self.parts(address) else { return None };
+        (self.powers.creates && (super::is_register_width(ty) || ty == Type::PTR)).then_some(())?;
+        let [first, second] = [first, second].map(|address| {
+            let content: Content = self.scratch.memory.latest(address)?;
+            let location = Location::new(self.context, self.body, address, self.context.store_size_of(ty));
+            let is_current: bool = self.can_convert(content.value, ty)
+                && self.type_of(content.value) == ty
+                && self.is_unwritten_since(content.point, &location);
+            is_current.then_some(content)
+        });
+        let contents: [Content; 2] = [first?, second?];
+        for earlier in contents.iter().filter_map(|content| content.load) {
+            prepare_merge(self.context, self.body, earlier, load);
+        }
+        self.make(Op::Select, ty, Flags::NONE, &[condition, contents[0].value, contents[1].value])
     }
 
     pub(super) fn store(&mut self, store: Inst) -> Option<Value> {

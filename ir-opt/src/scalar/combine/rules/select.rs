@@ -33,6 +33,15 @@ impl Combiner<'_> {
             _ if let (Some(c), Some(d)) = (self.number(first), self.number(second)) => {
                 self.select_numbers(condition, ty, c, d)
             }
+            // a ? (b ? x : y) : y => a && b ? x : y, if that is one test
+            _ if let (Op::Select, &[inner, x, y]) = self.parts(first)
+                && y == second
+                && self.has_one_use(first)
+                && let Some(both) = self.merge_tests(Op::And, condition, inner) =>
+            {
+                self.make(Op::Select, ty, Flags::NONE, &[both, x, y])
+            }
+            _ if let Some(clamped) = self.clamp(condition, first, second) => Some(clamped),
             // Null is the one pointer that can stand for any that equals it.
             _ if ty.is_int() || [first, second].contains(&Constant::NULL.into()) => {
                 self.select_by_comparison(condition, first, second)
@@ -101,6 +110,20 @@ impl Combiner<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `x > c ? c : max(x, d)  =>  min(max(x, d), c)` if `d <= c`, and the same the other way round.
+    fn clamp(&mut self, condition: Value, limit: Value, inner: Value) -> Option<Value> {
+        let (predicate, x, bound) = self.comparison(condition).filter(|_| limit.is_constant())?;
+        let (found, &[y, other_limit]) = self.intrinsic(inner)? else { return None };
+        let (c, d): (i64, i64) = (self.context.as_signed(limit)?, self.context.as_signed(other_limit)?);
+        let outer: Intrinsic = match (predicate, found) {
+            (IntPredicate::Sgt, Intrinsic::SMax) if d <= c => Intrinsic::SMin,
+            (IntPredicate::Slt, Intrinsic::SMin) if c <= d => Intrinsic::SMax,
+            _ => return None,
+        };
+        (x == y && self.is_next_to_boundary(predicate, bound, limit))
+            .then(|| self.make_intrinsic(outer, &[inner, limit]))?
     }
 
     /// Whether the number `other` is the last for which `other predicate bound` holds, or the first for which it fails.

@@ -20,6 +20,7 @@ mod price;
 use std::rc::Rc;
 
 use ir_core::analysis::Cfg;
+use ir_core::edit::Forwarding;
 use ir_core::{
     AttrKind, Block, Body, Context, EntityRef, Flags, Inst, IntPredicate, KnownAttachment, Md, Module, Node, NodeKind,
     Op, Type, Value,
@@ -69,6 +70,7 @@ impl FunctionPass for LoopVectorize {
         }
         if !new_blocks.is_empty() {
             body.place_blocks_after(new_blocks.iter().copied());
+            fold_known_checks(job.context, body, new_blocks.iter().map(|&(_, block)| block));
         }
         Changed::ControlFlow.when(!new_blocks.is_empty())
     }
@@ -80,6 +82,21 @@ impl LoopVectorize {
         let uses_inside: usize = operands.filter(|&&operand| shape.inside(operand).is_some()).count();
         shape.insts.iter().map(|inst| self.use_counts[inst.index()] as usize).sum::<usize>() > uses_inside
     }
+}
+
+/// With a constant count, that often leaves nothing of the original loop.
+fn fold_known_checks(context: &Context, body: &mut Body, blocks: impl Iterator<Item = Block>) {
+    for block in blocks {
+        let branch: Inst = body.terminator(block);
+        let known = body.operands(branch).first().and_then(|condition| condition.as_constant());
+        if let Some(target) = known.and_then(|condition| body.target_for(context, branch, condition)) {
+            body.make_jump(context, branch, target);
+        }
+    }
+    body.prune_cfg(context);
+    let mut forwarding = Forwarding::default();
+    body.remove_trivial_phis(context, &mut forwarding);
+    body.sweep(context, &mut forwarding);
 }
 
 fn is_allowed(job: &Job<'_>, body: &Body, latch: Block) -> bool {
@@ -105,7 +122,8 @@ impl Draft {
     fn new(job: &Job<'_>, body: &mut Body, plan: &mut Plan) -> Option<Self> {
         let (mut counting, anchor): (Insertions, Inst) = (Insertions::default(), body.terminator(plan.shape.latch));
         let later: Value = plan.shape.later_rounds(&mut counting.at(job.module, body, anchor), plan.trip);
-        job.context.as_unsigned(later).is_none_or(|later| later >= plan.lanes.into()).then_some(())?;
+        let least: u64 = u64::from(plan.lanes) - u64::from(plan.may_skip_loop);
+        job.context.as_unsigned(later).is_none_or(|later| later >= least).then_some(())?;
         Some(Self { counting, later, round: Widener::widen(job.module, job.function, body, plan)? })
     }
 

@@ -16,8 +16,6 @@ const MAX_BITS: u32 = 512;
 pub(super) const REGISTER_BITS: u32 = 128;
 /// Each new edge takes time in proportion to those of the blocks at its ends.
 const MAX_EDGES: usize = 64;
-/// A 32-bit index that is extended may move this far in a round, so that checking it can't overflow.
-const MAX_INDEX_STEP: u32 = 1 << 12;
 
 /// A loop that may be vectorized.
 pub(super) struct Plan {
@@ -72,7 +70,7 @@ impl Plan {
             .filter(|&entry| matches!(body[body.terminator(entry)].op, Op::Br | Op::Switch))
             .filter(|&entry| body.successors(entry).len() <= MAX_EDGES)?;
         let mut shape = StraightLoop::new(context, body, entry, &[block])?;
-        admit_extensions(context, body, &mut shape);
+        shape.admit_extensions(context, body);
         let trip: Trip = shape.trip(context, body)?;
         let (reductions, accumulators) = (SmallVec::new(), SmallVec::new());
         let mut plan =
@@ -152,18 +150,6 @@ impl Plan {
         // Short loops over bytes and halfwords are common, so those get no more than one register.
         let usual: u32 = if narrowest < 32 { 0 } else { USUAL_BITS / widest };
         Some(usual.max(REGISTER_BITS / narrowest).min(MAX_BITS / widest)).filter(|lanes| lanes.is_power_of_two())
-    }
-}
-
-/// Takes each extended 32-bit value that moves by a small step not to wrap.
-fn admit_extensions(context: &Context, body: &Body, shape: &mut StraightLoop) {
-    for inst in shape.insts.clone() {
-        if let (Op::SExt | Op::ZExt, Type::I64, &[narrow]) = (body[inst].op, body[inst].ty, body.operands(inst))
-            && body.value_type(context, narrow) == Type::I32
-            && shape.stride(context, body, narrow).is_some_and(|step| (step as i32).unsigned_abs() <= MAX_INDEX_STEP)
-        {
-            shape.extensions.push(inst);
-        }
     }
 }
 
