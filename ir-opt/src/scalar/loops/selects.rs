@@ -1,9 +1,9 @@
 //! `select-optimize`: turns a select back into a branch where it picks the next round's address by comparing loaded
-//! values, as in the descent of a heap.
+//! values, as in the descent of a heap or the search for the place of a maximum.
 //!
 //! As a select, each round's loads wait for those of the round before. With a branch the processor guesses, and starts
-//! them early. A select that may keep the old value only steps through memory, which is cached, so it stays. Linear
-//! time.
+//! them early. A select that keeps the old value or steps on from it only walks through cached memory, so it stays.
+//! Linear time.
 
 use ir_core::analysis::Loop;
 use ir_core::{Block, Body, Flags, Inst, Op, Properties, Type, Value};
@@ -52,9 +52,11 @@ fn find_descent(nest: &Nest, body: &Body, current: Loop) -> Option<(Block, Inst)
     insts.iter().copied().find(|&(block, select)| {
         let (Op::Select, &[condition, first, second]) = (body[select].op, body.operands(select)) else { return false };
         let descends = |phi: Inst| {
+            let moves = |arm: Value| arm != phi.into() && loads_between(body, phi, arm, 0) == Some(0);
+            let keeps_best = |kept: Value, new: Value| kept == phi.into() && loads_between(body, phi, new, 0).is_none();
             body.operands(phi).contains(&select.into())
                 && loads_between(body, phi, condition, 0) > Some(0)
-                && [first, second].iter().all(|&arm| arm != phi.into() && loads_between(body, phi, arm, 0) == Some(0))
+                && ((moves(first) && moves(second)) || keeps_best(first, second) || keeps_best(second, first))
         };
         let users = insts.iter().filter(|&&(_, user)| body.operands(user).contains(&condition));
         condition.as_inst().is_some_and(|compare| body[compare].ty == Type::I1)

@@ -1,7 +1,9 @@
 //! Makes single terminators simpler: those that can go only one way, and those with a way that leads nowhere.
 
 use ir_core::edit::Forwarding;
-use ir_core::{Block, Body, Context, Flags, Inst, KnownAttachment, Module, Op, TailKind, Type, Value};
+use ir_core::{
+    Block, Body, Constant, Context, Flags, Inst, Intrinsic, KnownAttachment, Module, Op, TailKind, Type, Value,
+};
 use smallvec::SmallVec;
 
 use super::jump_target;
@@ -58,13 +60,21 @@ fn avoid_dead_end(context: &Context, body: &mut Body, branch: Inst) -> bool {
     true
 }
 
-/// Removes the instructions that are sure to run into the `unreachable` that ends a block.
+/// Removes the instructions that are sure to run into the `unreachable` that ends a block, or that follow an
+/// `llvm.assume(false)` in it.
 fn trim_before_unreachable(module: &Module, body: &mut Body, block: Block) -> bool {
+    let is_impossible = |&inst: &Inst| {
+        body.operands(inst).first() == Some(&Constant::FALSE.into())
+            && matches!(body[inst].op, Op::Call(..))
+            && module.called_intrinsic(body, inst) == Some(Intrinsic::Assume)
+    };
+    let reached: usize = body[block].insts.iter().take_while(|inst| !is_impossible(inst)).count();
     let mut trimmed: bool = false;
     for index in (0..body[block].insts.len() - 1).rev() {
         let inst: Inst = body[block].insts[index];
         let is_volatile: bool = body[inst].op.access().is_some_and(|access| access.volatile);
-        if is_volatile || body[inst].op.is(ir_core::Properties::PAD) || !module.always_continues(body, inst) {
+        let is_pad: bool = body[inst].op.is(ir_core::Properties::PAD);
+        if index < reached && (is_volatile || is_pad || !module.always_continues(body, inst)) {
             break;
         }
         trimmed |= !body.is_removed(inst);
