@@ -38,7 +38,6 @@ fn of_inst(subject: Subject<'_>, inst: Inst, bits: u32, depth: u32) -> Option<Kn
     let source_bits = || body.value_type(&module.context, operands[0]).int_bits();
     let amount = || module.context.as_unsigned(operands[1]).filter(|&amount| amount < bits.into());
     let below = |limit: u64| KnownBits { zeros: !u64::MAX.checked_shr(limit.leading_zeros()).unwrap_or(0), ones: 0 };
-    let greatest = |known: KnownBits| zero_extend(!known.zeros, bits);
     Some(match body[inst].op {
         Op::And => operand(0).combine(operand(1), |a, b| KnownBits { zeros: a.zeros | b.zeros, ones: a.ones & b.ones }),
         Op::Or => operand(0).combine(operand(1), |a, b| KnownBits { zeros: a.zeros & b.zeros, ones: a.ones | b.ones }),
@@ -60,10 +59,10 @@ fn of_inst(subject: Subject<'_>, inst: Inst, bits: u32, depth: u32) -> Option<Kn
         }
         Op::SExt => source_bits().map(|narrow| operand(0).map(|set| sign_extend(set, narrow) as u64))?,
         Op::Add => operand(0).combine(operand(1), |a, b| {
-            below(greatest(a).saturating_add(greatest(b))).with_low_zeros(a.low_zeros().min(b.low_zeros()))
+            below(a.greatest(bits).saturating_add(b.greatest(bits))).with_low_zeros(a.low_zeros().min(b.low_zeros()))
         }),
         Op::Mul => operand(0).combine(operand(1), |a, b| {
-            below(greatest(a).saturating_mul(greatest(b))).with_low_zeros(a.low_zeros() + b.low_zeros())
+            below(a.greatest(bits).saturating_mul(b.greatest(bits))).with_low_zeros(a.low_zeros() + b.low_zeros())
         }),
         Op::URem => below(module.context.as_unsigned(operands[1])?.checked_sub(1)?),
         Op::Select => operand(1).common(operand(2)),
@@ -78,6 +77,11 @@ fn of_inst(subject: Subject<'_>, inst: Inst, bits: u32, depth: u32) -> Option<Kn
 }
 
 impl KnownBits {
+    /// The greatest number that the low `bits` bits can be.
+    pub fn greatest(self, bits: u32) -> u64 {
+        zero_extend(!self.zeros, bits)
+    }
+
     fn map(self, change: impl Fn(u64) -> u64) -> Self {
         Self { zeros: change(self.zeros), ones: change(self.ones) }
     }

@@ -61,7 +61,10 @@ impl Combiner<'_> {
             self.put_constant_right(inst);
         }
         match op {
-            Op::Add => self.arithmetic(self.binary_parts(inst)).or_else(|| self.join_bytes(self.binary_parts(inst))),
+            Op::Add => {
+                let sum: Binary = self.binary_parts(inst);
+                self.arithmetic(sum).or_else(|| self.join_bytes(sum))
+            }
             Op::Sub | Op::Mul | Op::UDiv | Op::SDiv | Op::URem | Op::SRem => self.arithmetic(self.binary_parts(inst)),
             Op::And | Op::Or | Op::Xor => self.bitwise(self.binary_parts(inst)),
             Op::Shl | Op::LShr | Op::AShr => self.shift(self.binary_parts(inst)),

@@ -1,6 +1,6 @@
 //! Computes in a narrow type what is extended only to be truncated again, as C's promotions and `unsigned long` ask for.
 
-use ir_core::{Op, Type, Value, zero_extend};
+use ir_core::{Op, Type, Value};
 
 use super::{Combiner, is_register_width};
 
@@ -30,7 +30,7 @@ impl Combiner<'_> {
             // The bits that come down from above must be zero.
             Op::LShr => self.greatest_amount(y, bits).is_some_and(|amount| {
                 let width: u32 = self.type_of(x).int_bits().unwrap_or_default();
-                zero_extend(!self.known_bits(x).zeros, width.min(bits + amount)) >> bits == 0
+                self.known_bits(x).greatest(width.min(bits + amount)) >> bits == 0
             }),
             _ => false,
         };
@@ -40,7 +40,7 @@ impl Combiner<'_> {
     /// The most that a shift amount can be, if that is below `limit`.
     fn greatest_amount(&self, amount: Value, limit: u32) -> Option<u32> {
         let width: u32 = self.type_of(amount).int_bits().filter(|&width| width <= 64)?;
-        u32::try_from(zero_extend(!self.known_bits(amount).zeros, width)).ok().filter(|&most| most < limit)
+        u32::try_from(self.known_bits(amount).greatest(width)).ok().filter(|&most| most < limit)
     }
 
     fn make_narrow(&mut self, ty: Type, value: Value) -> Option<Value> {

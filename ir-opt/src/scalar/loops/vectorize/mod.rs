@@ -87,11 +87,7 @@ impl LoopVectorize {
 /// With a constant count, that often leaves nothing of the original loop.
 fn fold_known_checks(context: &Context, body: &mut Body, blocks: impl Iterator<Item = Block>) {
     for block in blocks {
-        let branch: Inst = body.terminator(block);
-        let known = body.operands(branch).first().and_then(|condition| condition.as_constant());
-        if let Some(target) = known.and_then(|condition| body.target_for(context, branch, condition)) {
-            body.make_jump(context, branch, target);
-        }
+        body.fold_terminator(context, block);
     }
     body.prune_cfg(context);
     let mut forwarding = Forwarding::default();
